@@ -1,0 +1,302 @@
+"""Puts Semel in front of the sample payments API and shows five mishaps that do not charge twice.
+
+`./dev demo` builds both programs and runs this. `SEMEL_BIN` names the gateway; the API is the program beside it.
+"""
+
+import contextlib
+import json
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from pathlib import Path
+from typing import Any
+
+HOST = "127.0.0.1"
+SEMEL = Path(os.environ.get("SEMEL_BIN", "build/release/semel")).absolute()
+API = SEMEL.with_name("payments-api")
+SETTINGS = Path(__file__).absolute().with_name("semel.toml")
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+PATIENCE_SECONDS = 30
+PRICE = 5000
+
+
+class DemoError(Exception):
+    """Something was not as promised."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    cache: str | None
+    body: bytes
+
+    def field(self, name: str) -> Any:
+        return json.loads(self.body).get(name)
+
+    @property
+    def summary(self) -> str:
+        """The status, and Semel's word for what it did."""
+        word = self.field("code") or self.cache
+        return f"{self.status} {word}" if word else str(self.status)
+
+
+def send(port: int, method: str, path: str, body: object = None, key: str | None = None) -> HTTPConnection:
+    """Send a request and leave its answer unread."""
+    headers = {"Content-Type": "application/json"} | ({"Idempotency-Key": key} if key else {})
+    link = HTTPConnection(HOST, port, timeout=PATIENCE_SECONDS)
+    link.request(method, path, None if body is None else json.dumps(body).encode(), headers)
+    return link
+
+
+def receive(link: HTTPConnection) -> Reply:
+    with contextlib.closing(link):
+        response = link.getresponse()
+        return Reply(response.status, response.headers["X-Idempotency-Cache-Status"], response.read())
+
+
+def polls(awaited: str) -> Iterator[None]:
+    """Paces a loop that waits for something, and fails if it does not happen."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(0.02)
+    raise DemoError(f"waited {PATIENCE_SECONDS} s for {awaited}")
+
+
+def free_port() -> int:
+    """Leaves the port in TIME_WAIT, so that the kernel hands it to nobody else before Semel binds it."""
+    with socket.create_server((HOST, 0)) as listener, socket.create_connection(listener.getsockname()):
+        listener.accept()[0].close()
+        return int(listener.getsockname()[1])
+
+
+@contextlib.contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Puts off Ctrl-C, which could otherwise strike between making a thing and noting that it must be removed."""
+    caught: list[int] = []
+    handlers = {stop: signal.signal(stop, lambda number, _: caught.append(number)) for stop in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+    if caught:
+        raise KeyboardInterrupt
+
+
+class Shop:
+    """The sample API with Semel in front. Payments go through Semel; the books are read from the API itself."""
+
+    def __init__(self, cleanup: contextlib.ExitStack) -> None:
+        self.cleanup = cleanup
+        with uninterrupted():
+            self.folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="semel-demo-")))
+        self.port, self.admin_port = free_port(), free_port()
+        self.start_api()
+        self.start_semel()
+
+    def spawn(self, command: list[str], log: Path) -> subprocess.Popen[bytes]:
+        # The user's own SEMEL_* variables would override the demo's settings.
+        env = {name: value for name, value in os.environ.items() if not name.startswith("SEMEL_")}
+        env["SEMEL_ADMIN_TOKEN"] = secrets.token_hex(32)
+        with uninterrupted(), log.open("wb") as output:
+            process = subprocess.Popen(
+                command, cwd=self.folder, env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
+            self.cleanup.callback(process.wait)
+            self.cleanup.callback(process.kill)
+        return process
+
+    def start_api(self) -> None:
+        self.api = self.spawn([str(API), "0"], self.folder / "api.log")
+        for _ in polls("the API to start"):
+            self.check_running(self.api, "api.log")
+            line = (self.folder / "api.log").read_text()
+            if line.endswith("\n"):
+                self.api_port = int(line.rpartition(":")[2])
+                return
+
+    def start_semel(self) -> None:
+        command = [str(SEMEL), "serve", "--config", str(SETTINGS), "--store", str(self.folder / "store")]
+        command += ["--upstream", f"http://{HOST}:{self.api_port}"]
+        command += ["--listen", f"{HOST}:{self.port}", "--admin", f"{HOST}:{self.admin_port}"]
+        self.semel = self.spawn(command, self.folder / "semel.log")
+        for _ in polls("Semel to start"):
+            self.check_running(self.semel, "semel.log")
+            with contextlib.suppress(ConnectionError):
+                if receive(send(self.admin_port, "GET", "/readyz")).status == 200:
+                    return
+
+    def check_running(self, process: subprocess.Popen[bytes], log: str) -> None:
+        if process.poll() is not None:
+            output = (self.folder / log).read_text(errors="replace")
+            raise DemoError(f"a program exited with {process.returncode}. From {log}:\n{output}")
+
+    def ask_api(self, method: str, path: str, body: object = None) -> Reply:
+        reply = receive(send(self.api_port, method, path, body))
+        if reply.status != 200:
+            raise DemoError(f"the API answered {method} {path} with {reply}")
+        return reply
+
+    def wallet(self, name: str) -> int:
+        return int(self.ask_api("GET", "/wallet").field(name))
+
+    def pay(self, key: str, amount: int = PRICE) -> Reply:
+        return receive(send(self.port, "POST", "/payments", {"amount": amount}, key))
+
+    def pay_patiently(self, key: str) -> Reply:
+        """Retry while Semel says `in-progress`, as a client should."""
+        for _ in polls("the payment to stop being in progress"):
+            reply = self.pay(key)
+            if reply.summary != "409 in-progress":
+                break
+        return reply
+
+    @contextlib.contextmanager
+    def mid_payment(self, key: str) -> Iterator[HTTPConnection]:
+        """Start a payment. Inside the block the API has charged it and has not yet answered."""
+        self.ask_api("PUT", "/hold", {"on": True})
+        link = send(self.port, "POST", "/payments", {"amount": PRICE}, key)
+        for _ in polls("the payment to reach the API"):
+            if self.ask_api("GET", "/hold").field("waiting"):
+                break
+        yield link
+        self.ask_api("PUT", "/hold", {"on": False})
+
+
+def dollars(cents: int) -> str:
+    return f"${cents / 100:,.0f}"
+
+
+def tell(event: str, result: str = "") -> None:
+    print(f"   {event:<56}{result}".rstrip(), flush=True)
+
+
+def expect(event: str, reply: Reply, promised: str) -> None:
+    tell(event, reply.summary)
+    if reply.summary != promised:
+        raise DemoError(f"expected {promised}, but got {reply}")
+
+
+def expect_replay(event: str, reply: Reply, original: Reply) -> None:
+    expect(event, reply, "201 HIT")
+    if reply.body != original.body:
+        raise DemoError(f"expected a replay of {original}, but got {reply}")
+
+
+def double_click(shop: Shop, key: str) -> None:
+    with shop.mid_payment(key) as first_click:
+        tell(f"The first click pays {dollars(PRICE)}.")
+        expect("The second comes while the API is still at work.", shop.pay(key), "409 in-progress")
+    receipt = receive(first_click)
+    expect("The first gets its receipt.", receipt, "201 MISS")
+    expect_replay("The second retries and gets the same receipt.", shop.pay(key), receipt)
+
+
+def lost_response(shop: Shop, key: str) -> None:
+    with shop.mid_payment(key) as link:
+        link.close()
+        tell(f"The API charges {dollars(PRICE)}, but the connection drops.", "no answer")
+    receipt = shop.pay_patiently(key)
+    expect("The retry gets the receipt that was lost.", receipt, "201 HIT")
+    # Fails unless the receipt is for a real payment.
+    shop.ask_api("GET", f"/payments/{receipt.field('id')}")
+
+
+def changed_amount(shop: Shop, key: str) -> None:
+    expect(f"The client pays {dollars(PRICE)}.", shop.pay(key), "201 MISS")
+    expect(f"It sends the same key with {dollars(2 * PRICE)}.", shop.pay(key, 2 * PRICE), "400 payload-mismatch")
+
+
+def decline_then_top_up(shop: Shop, key: str) -> None:
+    balance = shop.wallet("balance")
+    amount = balance + PRICE
+    expect(f"The client pays {dollars(amount)} from a wallet of {dollars(balance)}.", shop.pay(key, amount), "402 MISS")
+    shop.ask_api("POST", "/wallet/top-up", {"amount": amount})
+    receipt = shop.pay(key, amount)
+    expect("After a top-up, the same key goes through.", receipt, "201 MISS")
+    expect_replay("One more retry gets the same receipt.", shop.pay(key, amount), receipt)
+
+
+def kill_in_mid_payment(shop: Shop, key: str) -> None:
+    with shop.mid_payment(key) as link:
+        shop.semel.kill()
+        shop.semel.wait()
+    try:
+        reply = receive(link)
+    except ConnectionError:
+        tell(f"The API charges {dollars(PRICE)}, and Semel dies by kill -9.", "no answer")
+    else:
+        raise DemoError(f"expected no answer, but got {reply}")
+    shop.start_semel()
+    expect("Semel restarts, and the client keeps retrying.", shop.pay_patiently(key), "409 outcome-unknown")
+    tell("Semel never saw the result, so it says so and does not charge again.")
+
+
+SCENES: dict[str, Callable[[Shop, str], None]] = {
+    "A double click": double_click,
+    "A lost response": lost_response,
+    "A changed amount": changed_amount,
+    "A decline, then a top-up": decline_then_top_up,
+    "A kill in mid-payment": kill_in_mid_payment,
+}
+
+
+def play(shop: Shop) -> None:
+    print("Semel is in front of a payments API that charges for every POST it gets.")
+    print("MISS is an answer from the API. HIT is a stored answer, replayed by Semel.")
+    for number, (title, scene) in enumerate(SCENES.items(), start=1):
+        print(f"\n{number}. {title}")
+        before = shop.wallet("charges")
+        scene(shop, str(uuid.uuid4()))
+        charges = shop.wallet("charges") - before
+        tell(f"Charges at the API: {charges}")
+        if charges != 1:
+            raise DemoError(f"expected 1 charge, but the API made {charges}")
+    print(f"\n{len(SCENES)} payments, {shop.wallet('charges')} charges.", flush=True)
+
+
+def stay_up(shop: Shop) -> None:
+    url = f"http://{HOST}:{shop.port}"
+    with contextlib.suppress(KeyboardInterrupt):
+        print("\nSemel is still up. In another terminal, pay twice and then count the charges:\n")
+        print(f"   curl -i {url}/payments -H 'Idempotency-Key: my-first-key' --json '{{\"amount\": 500}}'")
+        print(f"   curl {url}/wallet")
+        print("\nPress Ctrl-C to stop.", flush=True)
+        shop.semel.wait()
+        shop.check_running(shop.semel, "semel.log")
+
+
+def main() -> int:
+    for stop in STOP_SIGNALS:
+        signal.signal(stop, signal.default_int_handler)
+    cleanup = contextlib.ExitStack()
+    try:
+        shop = Shop(cleanup)
+        play(shop)
+        if sys.stdout.isatty():
+            stay_up(shop)
+    except KeyboardInterrupt:
+        return 130
+    except (DemoError, HTTPException, OSError, ValueError) as error:
+        print(f"The demo failed: {error}", file=sys.stderr)
+        return 1
+    finally:
+        # A second Ctrl-C must not cut the cleaning short.
+        for stop in STOP_SIGNALS:
+            signal.signal(stop, signal.SIG_IGN)
+        cleanup.close()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,219 @@
+#include "routes.hpp"
+
+#include <cctype>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <regex>
+#include <string>
+#include <utility>
+
+#include <boost/json.hpp>
+
+#include "refusal.hpp"
+
+namespace payments {
+namespace {
+
+namespace json = boost::json;
+using httplib::Request;
+using httplib::Response;
+using httplib::Server;
+
+constexpr std::size_t kMaxBodyBytes = 8192;
+
+json::object to_json(const Wallet& wallet) { return {{"balance", wallet.balance}, {"charges", wallet.charges}}; }
+
+json::object to_json(const Order& order) { return {{"id", order.id}, {"item", order.item}, {"amount", order.amount}}; }
+
+json::object to_json(const Payment& payment) {
+  json::object object{{"id", payment.id}, {"amount", payment.amount}, {"refunded", payment.refunded}};
+  if (payment.order_id) object["order_id"] = *payment.order_id;
+  return object;
+}
+
+json::object to_json(const Refund& refund) {
+  return {{"id", refund.id}, {"payment_id", refund.payment_id}, {"amount", refund.amount}};
+}
+
+json::object to_json(const Hold::State& state) { return {{"on", state.on}, {"waiting", state.waiting}}; }
+
+void answer(Response& response, int status, const json::object& body) {
+  response.status = status;
+  response.set_content(json::serialize(body) + "\n", "application/json");
+}
+
+void answer_created(Response& response, const std::string& collection, const auto& resource) {
+  response.set_header("Location", collection + "/" + resource.id);
+  answer(response, 201, to_json(resource));
+}
+
+void refuse(Response& response, int status, const std::string& reason) {
+  answer(response, status, {{"error", reason}});
+}
+
+json::object read_body(const Request& request) {
+  json::error_code error;
+  json::value body = json::parse(request.body, error);
+  if (error || !body.is_object()) throw Refusal(400, "the body must be a JSON object");
+  return std::move(body.as_object());
+}
+
+Cents read_amount(const json::object& body) {
+  const json::value* amount = body.if_contains("amount");
+  if (amount == nullptr || !amount->is_int64() || amount->as_int64() < 1 || amount->as_int64() > kMaxCents) {
+    throw Refusal(400, "amount must be a whole number of cents from 1 to " + std::to_string(kMaxCents));
+  }
+  return amount->as_int64();
+}
+
+std::string read_text(const json::object& body, const std::string& name) {
+  const json::value* text = body.if_contains(name);
+  if (text == nullptr || !text->is_string() || text->as_string().empty()) {
+    throw Refusal(400, name + " must be a string that is not empty");
+  }
+  return json::value_to<std::string>(*text);
+}
+
+// In lower case, so that both spellings of a UUID name one resource.
+std::string read_uuid(std::string text, const std::string& name) {
+  static const std::regex kUuid("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (!std::regex_match(text, kUuid)) throw Refusal(400, name + " must be a UUID");
+  return text;
+}
+
+std::string path_id(const Request& request) { return read_uuid(request.matches[1], "the id in the path"); }
+
+// Takes every method on the path, so that one with no handler gets 405 and not 404.
+void add_resource(Server& server, const std::string& path, const std::map<std::string, Server::Handler>& handlers) {
+  std::string allowed = handlers.contains("GET") ? "HEAD, OPTIONS" : "OPTIONS";
+  for (const auto& entry : handlers) allowed += ", " + entry.first;
+
+  const Server::Handler dispatch = [handlers, allowed](const Request& request, Response& response) {
+    try {
+      const auto handler = handlers.find(request.method == "HEAD" ? "GET" : request.method);
+      if (handler != handlers.end()) {
+        handler->second(request, response);
+        return;
+      }
+      response.set_header("Allow", allowed);
+      if (request.method != "OPTIONS") throw Refusal(405, "this path allows " + allowed);
+      response.status = 204;
+    } catch (const Refusal& refusal) {
+      refuse(response, refusal.status(), refusal.what());
+    }
+  };
+  server.Get(path, dispatch).Post(path, dispatch).Put(path, dispatch);
+  server.Patch(path, dispatch).Delete(path, dispatch).Options(path, dispatch);
+}
+
+void add_wallet(Server& server, Ledger& ledger) {
+  const auto show = [&](const Request&, Response& response) { answer(response, 200, to_json(ledger.wallet())); };
+  const auto top_up = [&](const Request& request, Response& response) {
+    answer(response, 200, to_json(ledger.top_up(read_amount(read_body(request)))));
+  };
+  add_resource(server, "/wallet", {{"GET", show}});
+  add_resource(server, "/wallet/top-up", {{"POST", top_up}});
+}
+
+void add_orders(Server& server, Ledger& ledger) {
+  const auto create = [&](const Request& request, Response& response) {
+    const json::object body = read_body(request);
+    const std::string item = read_text(body, "item");
+    answer_created(response, "/orders", ledger.add_order(item, read_amount(body)));
+  };
+  const auto show = [&](const Request& request, Response& response) {
+    answer(response, 200, to_json(ledger.order(path_id(request))));
+  };
+  const auto put = [&](const Request& request, Response& response) {
+    const json::object body = read_body(request);
+    const Order order{.id = path_id(request), .item = read_text(body, "item"), .amount = read_amount(body)};
+    answer(response, ledger.put_order(order) ? 201 : 200, to_json(order));
+  };
+  const auto remove = [&](const Request& request, Response& response) {
+    ledger.delete_order(path_id(request));
+    response.status = 204;
+  };
+  add_resource(server, "/orders", {{"POST", create}});
+  add_resource(server, "/orders/([^/]{1,64})", {{"GET", show}, {"PUT", put}, {"DELETE", remove}});
+}
+
+void add_payments(Server& server, Ledger& ledger, Hold& hold) {
+  const auto create = [&](const Request& request, Response& response) {
+    const json::object body = read_body(request);
+    std::optional<std::string> order_id;
+    if (body.contains("order_id")) order_id = read_uuid(read_text(body, "order_id"), "order_id");
+    const Payment payment = ledger.add_payment(read_amount(body), order_id);
+    hold.wait_while_on();
+    answer_created(response, "/payments", payment);
+  };
+  const auto show = [&](const Request& request, Response& response) {
+    answer(response, 200, to_json(ledger.payment(path_id(request))));
+  };
+  add_resource(server, "/payments", {{"POST", create}});
+  add_resource(server, "/payments/([^/]{1,64})", {{"GET", show}});
+}
+
+void add_refunds(Server& server, Ledger& ledger) {
+  const auto create = [&](const Request& request, Response& response) {
+    const std::string payment_id = path_id(request);
+    answer_created(response, "/refunds", ledger.add_refund(payment_id, read_amount(read_body(request))));
+  };
+  const auto show = [&](const Request& request, Response& response) {
+    answer(response, 200, to_json(ledger.refund(path_id(request))));
+  };
+  add_resource(server, "/payments/([^/]{1,64})/refund", {{"POST", create}});
+  add_resource(server, "/refunds/([^/]{1,64})", {{"GET", show}});
+}
+
+void add_hold(Server& server, Hold& hold) {
+  const auto show = [&](const Request&, Response& response) { answer(response, 200, to_json(hold.state())); };
+  const auto put = [&](const Request& request, Response& response) {
+    const json::object body = read_body(request);
+    const json::value* on = body.if_contains("on");
+    if (on == nullptr || !on->is_bool()) throw Refusal(400, "on must be true or false");
+    if (on->as_bool()) {
+      hold.start();
+    } else {
+      hold.release();
+    }
+    answer(response, 200, to_json(hold.state()));
+  };
+  add_resource(server, "/hold", {{"GET", show}, {"PUT", put}});
+}
+
+// cpp-httplib would wait for such a request's body until its read timed out.
+Server::HandlerResponse require_length(const Request& request, Response& response) {
+  const bool takes_body = request.method == "POST" || request.method == "PUT" || request.method == "PATCH";
+  if (!takes_body || request.has_header("Content-Length") || request.has_header("Transfer-Encoding")) {
+    return Server::HandlerResponse::Unhandled;
+  }
+  refuse(response, 411, "send a JSON body, with its Content-Length");
+  return Server::HandlerResponse::Handled;
+}
+
+// cpp-httplib's own errors have no body.
+void explain_error(const Request&, Response& response) {
+  if (!response.body.empty()) return;
+  switch (response.status) {
+    case 404: refuse(response, 404, "there is no such path"); break;
+    case 413: refuse(response, 413, "the body is over " + std::to_string(kMaxBodyBytes) + " bytes"); break;
+    default: refuse(response, response.status, "the request could not be served");
+  }
+}
+
+}  // namespace
+
+void add_routes(Server& server, Ledger& ledger, Hold& hold) {
+  server.set_payload_max_length(kMaxBodyBytes);
+  server.set_pre_routing_handler(require_length);
+  server.set_error_handler(Server::Handler(explain_error));
+  add_wallet(server, ledger);
+  add_orders(server, ledger);
+  add_payments(server, ledger, hold);
+  add_refunds(server, ledger);
+  add_hold(server, hold);
+}
+
+}  // namespace payments
