@@ -1,0 +1,140 @@
+"""How Semel and each of its peers is built, started and warmed up."""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import client
+from load import measure
+from process import Command, VoidRun, free_port
+from report import progress
+from rig import SCRATCH, Rig
+
+PEERS = Path(__file__).resolve().parent / "peers"
+JIT_WARM_UP_TURNS = 8
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    title: str
+    tools: tuple[str, ...]
+    start: Callable[[Rig], None]
+
+    def missing_tools(self) -> list[str]:
+        return [tool for tool in self.tools if not shutil.which(tool)]
+
+    @contextmanager
+    def running(self, programs: Path) -> Iterator[Rig]:
+        with Rig(programs) as rig:
+            rig.start_api()
+            self.start(rig)
+            yield rig
+
+
+def start_semel(rig: Rig) -> None:
+    admin_port = free_port()
+
+    def ready() -> bool:
+        try:
+            client.get(admin_port, "/readyz")
+        except (OSError, VoidRun):
+            return False
+        return True
+
+    command: Command = [
+        *(rig.programs / "semel", "serve"),
+        *("--upstream", f"http://127.0.0.1:{rig.api_port}"),
+        *("--listen", f"127.0.0.1:{rig.port}"),
+        *("--admin", f"127.0.0.1:{admin_port}"),
+        *("--store", rig.directory / "store"),
+    ]
+    rig.start("semel", command, rig.port).wait_until(ready)
+
+
+def _start_peer(rig: Rig, name: str, command: Command, port: int) -> None:
+    # On a shared core, a peer and its Redis would preempt each other at every command, which they do not where
+    # they are deployed. The batch policy stops that, and makes the peers markedly faster.
+    rig.start(name, ["chrt", "--batch", "0", *command], port)
+
+
+def _start_redis(rig: Rig, synced: bool = False) -> int:
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    if synced:
+        command += ["--appendonly", "yes", "--appendfsync", "always"]
+    _start_peer(rig, "redis", command, port)
+    return port
+
+
+def _start_nginx(rig: Rig, template: str = "plain.conf", redis_port: int = 0) -> None:
+    values = {"port": rig.port, "api_port": rig.api_port, "redis_port": redis_port, "sources": PEERS / "nginx"}
+    settings = rig.directory / "nginx.conf"
+    settings.write_text(
+        re.sub(r"\$\{(\w+)}", lambda name: str(values[name[1]]), (PEERS / "nginx" / template).read_text())
+    )
+    _start_peer(rig, "nginx", ["nginx", "-p", rig.directory, "-c", settings, "-e", "stderr"], rig.port)
+
+
+def _start_nginx_lua(rig: Rig, synced: bool = False) -> None:
+    _start_nginx(rig, "lua.conf", _start_redis(rig, synced))
+
+
+def _start_fiber(rig: Rig) -> None:
+    program = _build("fiber", ["go", "build", "-buildvcs=false", "-o", "peer", "."], "peer")
+    addresses = {"listen": rig.port, "api": rig.api_port, "redis": _start_redis(rig)}
+    _start_peer(rig, "fiber", [program, *(f"-{name}=127.0.0.1:{port}" for name, port in addresses.items())], rig.port)
+
+
+def _start_spring(rig: Rig) -> None:
+    jar = _build("spring", ["mvn", "--batch-mode", "--quiet", "package"], "target/peer.jar")
+    command: Command = [
+        *("java", "-Xms512m", "-Xmx512m", "-jar", jar),
+        f"--server.port={rig.port}",
+        f"--api=http://127.0.0.1:{rig.api_port}",
+        f"--spring.data.redis.port={_start_redis(rig)}",
+    ]
+    _start_peer(rig, "spring", command, rig.port)
+    progress("Warming up the JVM")
+    for _ in range(JIT_WARM_UP_TURNS):
+        # Few connections, because on one core the compiler gets no more time than any other busy thread.
+        measure(rig, "first", seconds=6, connections=4)
+        measure(rig, "replay", seconds=2, connections=4)
+        measure(rig, "first", seconds=1)
+
+
+def _build(peer: str, command: Command, product: str) -> Path:
+    """Builds in a copy, to keep the sources clean, and only when they have changed."""
+    sources, copy = PEERS / peer, SCRATCH / peer
+    built = copy / product
+    if not built.exists() or any(path.stat().st_mtime > built.stat().st_mtime for path in sources.rglob("*")):
+        progress(f"Building the {peer} peer")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(sources, copy)
+        if subprocess.run(command, cwd=copy, stdout=sys.stderr).returncode != 0:
+            raise VoidRun(f"the {peer} peer did not build")
+    return built
+
+
+CONTENDERS = {
+    contender.name: contender
+    for contender in [
+        Contender("semel", "Semel", (), start_semel),
+        Contender("nginx-lua", "nginx + Lua + Redis", ("nginx", "redis-server"), _start_nginx_lua),
+        Contender(
+            "nginx-lua-sync",
+            "nginx + Lua + Redis, appendfsync always",
+            ("nginx", "redis-server"),
+            partial(_start_nginx_lua, synced=True),
+        ),
+        Contender("fiber", "Go Fiber + Redis", ("go", "redis-server"), _start_fiber),
+        Contender("spring", "Spring Boot + Redis", ("mvn", "javac", "java", "redis-server"), _start_spring),
+        Contender("nginx", "Plain nginx, no idempotency", ("nginx",), _start_nginx),
+    ]
+}

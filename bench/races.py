@@ -1,0 +1,100 @@
+"""The scenarios in which contenders take turns at the same work."""
+
+from collections.abc import Sequence
+
+from client import CONNECTIONS
+from contenders import CONTENDERS
+from load import Run, Work, measure, medians
+from process import VoidRun
+from report import progress, table
+from session import Session
+
+PEERS = ("nginx-lua", "fiber", "spring")
+WARM_UP_S = 1
+
+
+def first(session: Session) -> None:
+    _against_fastest_peer(session, "First executions", "first", ["semel", *PEERS, "nginx"], factor=3)
+
+
+def replay(session: Session) -> None:
+    _against_fastest_peer(session, "Replays", "replay", ["semel", *PEERS], factor=4)
+
+
+def unguarded(session: Session) -> None:
+    title = "Unguarded requests"
+    results = _race(session, title, "unguarded", ["semel", "nginx"], rivals=["nginx"])
+    if {"semel", "nginx"} <= results.keys():
+        ratio = results["semel"].per_second / results["nginx"].per_second
+        session.verdicts.target(title, "at least plain nginx", f"{ratio:.2f}x", ratio >= 1)
+
+
+def one_connection(session: Session) -> None:
+    title, rival = "One connection, first executions", "nginx-lua-sync"
+    results = _race(session, title, "first", ["semel", rival, "nginx-lua", "nginx"], rivals=[rival], connections=1)
+    if {"semel", rival} <= results.keys():
+        ours, theirs = results["semel"].p50_us, results[rival].p50_us
+        target = "median no higher than the nginx peer with `appendfsync always`"
+        session.verdicts.target(title, target, f"{ours:,.0f} µs against {theirs:,.0f} µs", ours <= theirs)
+
+
+def _against_fastest_peer(session: Session, title: str, work: Work, names: Sequence[str], factor: int) -> None:
+    results = _race(session, title, work, names, rivals=PEERS)
+    session.rates[title] = {name: run.per_second for name, run in results.items()}
+    peer = _fastest(results, PEERS)
+    if peer and "semel" in results:
+        ratio = results["semel"].per_second / results[peer].per_second
+        measured = f"{ratio:.2f}x {CONTENDERS[peer].title}"
+        session.verdicts.target(title, f"{factor}x the fastest peer", measured, ratio >= factor)
+
+
+def _fastest(results: dict[str, Run], rivals: Sequence[str]) -> str | None:
+    return max((name for name in rivals if name in results), key=lambda name: results[name].per_second, default=None)
+
+
+def _race(
+    session: Session,
+    title: str,
+    work: Work,
+    names: Sequence[str],
+    rivals: Sequence[str],
+    connections: int = CONNECTIONS,
+) -> dict[str, Run]:
+    """Prints and returns each contender's medians. Taking turns spreads the machine's moods over them all."""
+    rigs = {name: rig for name in names if name in session.contenders and (rig := session.rig(name))}
+    runs: dict[str, list[Run]] = {name: [] for name in rigs}
+    for round_number in range(1, session.rounds + 1):
+        for name, rig in rigs.items():
+            label = f"{title}, round {round_number}, {name}"
+            try:
+                if round_number == 1:
+                    measure(rig, work, WARM_UP_S, connections)
+                runs[name].append(measure(rig, work, session.seconds, connections))
+                progress(f"{label}: {runs[name][-1].per_second:,.0f} per s")
+            except (VoidRun, OSError) as error:
+                session.verdicts.void(label, error)
+
+    results = {name: medians(valid) for name, valid in runs.items() if valid}
+    if results:
+        rival = _fastest(results, rivals)
+        rows = [_row(name, runs[name], results[rival] if rival else None) for name in results]
+        columns = ["Contender", "Per s", "Range", "Ratio", "p50 µs", "p99 µs", "CPU µs", "MiB", "Own core", "Load core"]
+        table(title, columns, rows)
+    return results
+
+
+def _row(name: str, runs: Sequence[Run], rival: Run | None) -> list[str]:
+    median = medians(runs)
+    rates = [run.per_second for run in runs]
+    return [
+        CONTENDERS[name].title,
+        f"{median.per_second:,.0f}",
+        f"{min(rates):,.0f} to {max(rates):,.0f}",
+        f"{median.per_second / rival.per_second:.2f}x" if rival else "",
+        f"{median.p50_us:,.0f}",
+        f"{median.p99_us:,.0f}",
+        f"{median.cpu_us:.1f}",
+        f"{median.resident_mib:,.0f}",
+        f"{median.gateway_core_busy:.0%}",
+        f"{median.load_core_busy:.0%}",
+    ]

@@ -1,0 +1,91 @@
+"""One running contender with its store, and an API of its own so that nobody else moves its count."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import client
+from machine import GATEWAY_CORE, LOAD_CORE
+from process import Command, Process, VoidRun, accepts, free_port
+
+SCRATCH = Path(__file__).resolve().parent.parent / "build" / "bench"
+POOL_SIZE = 10_000
+QUIET_WINDOW_S = 0.1
+QUIET_TIMEOUT_S = 60
+
+
+class Rig(ExitStack):
+    """Leaving it ends its processes and removes its files."""
+
+    def __init__(self, programs: Path) -> None:
+        super().__init__()
+        self.programs = programs
+        self.port = free_port()
+        self.api_port = free_port()
+        # The gateway and its store: those whose CPU and memory are charged to the contender.
+        self.processes: list[Process] = []
+
+    def __enter__(self) -> Self:
+        self.directory = Path(tempfile.mkdtemp(prefix="run-", dir=SCRATCH))
+        self.callback(shutil.rmtree, self.directory)
+        return self
+
+    def start_api(self) -> None:
+        self._spawn("api", [self.programs / "bench-api", str(self.api_port)], LOAD_CORE, self.api_port)
+
+    def start(self, name: str, command: Command, port: int) -> Process:
+        """Starts a part of the contender, and waits until it listens on the port."""
+        process = self._spawn(name, command, GATEWAY_CORE, port)
+        self.processes.append(process)
+        return process
+
+    def crash(self) -> None:
+        while self.processes:
+            self.processes.pop().kill()
+
+    def executions(self) -> int:
+        return int(client.get(self.api_port, "/count"))
+
+    @contextmanager
+    def expecting_executions(self, expected: int) -> Iterator[None]:
+        before = self.executions()
+        yield
+        if (executed := self.executions() - before) != expected:
+            raise VoidRun(f"the API ran {executed:,} requests instead of {expected:,}")
+
+    @cached_property
+    def pool_suffix(self) -> str:
+        """Stores the keys that replays use, and checks that each gets its own first answer back."""
+        suffix = client.key_suffix()
+        keys = [f"{index:08x}{suffix}" for index in range(POOL_SIZE)]
+        with self.expecting_executions(POOL_SIZE):
+            if client.post_all(self.port, keys) != client.post_all(self.port, keys):
+                raise VoidRun("a replay differs from the first answer")
+        return suffix
+
+    def cpu_seconds(self) -> float:
+        return sum(process.cpu_seconds() for process in self.processes)
+
+    def resident_mib(self) -> float:
+        return sum(process.resident_mib() for process in self.processes)
+
+    def wait_until_quiet(self) -> None:
+        """Lets requests in flight, compaction and compilation end, so that they do not fall into the next turn."""
+        deadline = time.monotonic() + QUIET_TIMEOUT_S
+        while time.monotonic() < deadline:
+            before = self.cpu_seconds()
+            time.sleep(QUIET_WINDOW_S)
+            if self.cpu_seconds() == before:
+                return
+        raise VoidRun(f"still busy {QUIET_TIMEOUT_S} s after the load stopped")
+
+    def _spawn(self, name: str, command: Command, core: int, port: int) -> Process:
+        process = Process(command, core, self.directory / f"{name}.log")
+        self.callback(process.kill)
+        process.wait_until(lambda: accepts(port))
+        return process

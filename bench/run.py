@@ -1,0 +1,136 @@
+"""Measures Semel beside its peers, and prints the figures as Markdown.
+
+The exit code is 1 if a run was void. A missed target is only reported.
+"""
+
+import argparse
+import os
+import resource
+import signal
+import sys
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from pathlib import Path
+
+import bodies
+import capacity
+import chart
+import machine
+import races
+from contenders import CONTENDERS
+from process import VoidRun
+from report import paragraph, progress
+from rig import SCRATCH
+from session import Session
+
+RACES = {
+    "first": races.first,
+    "replay": races.replay,
+    "unguarded": races.unguarded,
+    "one-connection": races.one_connection,
+}
+SEMEL_ALONE = {"stored-keys": capacity.stored_keys, "idle": capacity.idle_connections, "bodies": bodies.bodies}
+SCENARIOS: dict[str, Callable[[Session], None]] = {**RACES, **SEMEL_ALONE}
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def names_from(known: Collection[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        names = text.split(",")
+        for name in names:
+            if name not in known:
+                raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(known)}")
+        return names
+
+    return parse
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    add = parser.add_argument
+    add("scenarios", nargs="*", metavar="SCENARIO", help=f"of {', '.join(SCENARIOS)} (default: all)")
+    add("--only", type=names_from(CONTENDERS), metavar="A,B", help=f"of {', '.join(CONTENDERS)} (default: all)")
+    add("--rounds", type=positive, default=3, help="turns for each contender (default: %(default)s)")
+    add("--seconds", type=positive, default=8, help="length of a turn (default: %(default)s)")
+    add("--keys", type=positive, default=10_000_000, help="how far stored-keys fills the store (default: %(default)s)")
+    add("--chart", type=Path, metavar="FILE", help="draw first executions and replays as SVG")
+    add("--programs", type=Path, default=SCRATCH.parent / "release", metavar="DIR", help="another build to measure")
+    arguments = parser.parse_intermixed_args()
+    arguments.scenarios = arguments.scenarios or list(SCENARIOS)
+    for name in arguments.scenarios:
+        if name not in SCENARIOS:
+            parser.error(f"{name!r} is not one of {', '.join(SCENARIOS)}")
+    if arguments.chart and not {"first", "replay"} & set(arguments.scenarios):
+        parser.error("--chart needs the scenario first or replay")
+    return arguments
+
+
+def prepare() -> None:
+    if len(machine.CORES) < 2:
+        sys.exit("The benchmark needs two cores.")
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    if machine.file_system(SCRATCH) in ("tmpfs", "ramfs"):
+        sys.exit(f"{SCRATCH} is in memory, where a sync costs nothing. Put it on a disk.")
+    os.sched_setaffinity(0, {machine.LOAD_CORE})
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    # Debian puts nginx where only root looks.
+    os.environ["PATH"] += os.pathsep + "/usr/sbin"
+    # Semel is measured on its defaults, whatever the caller's shell has set.
+    for name in [name for name in os.environ if name.startswith("SEMEL_")]:
+        del os.environ[name]
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.default_int_handler)
+
+
+def runnable(names: Collection[str]) -> list[str]:
+    found = []
+    for name in names:
+        if missing := CONTENDERS[name].missing_tools():
+            paragraph(f"Skipped {CONTENDERS[name].title}: {', '.join(missing)} not found.")
+        else:
+            found.append(name)
+    return found
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    prepare()
+    paragraph(machine.describe(SCRATCH))
+    paragraph(
+        f"Medians of {arguments.rounds} x {arguments.seconds} s. CPU is for each request; it and MiB (resident) "
+        "cover the gateway and its store. The core columns say how busy each core was."
+    )
+    with ExitStack() as cleanup:
+        session = Session(
+            programs=arguments.programs.resolve(),
+            contenders=runnable(arguments.only or CONTENDERS),
+            rounds=arguments.rounds,
+            seconds=arguments.seconds,
+            keys=arguments.keys,
+            cleanup=cleanup,
+        )
+        for name in arguments.scenarios:
+            if name in SEMEL_ALONE and "semel" not in session.contenders:
+                progress(f"Skipped {name}, which measures only Semel.")
+                continue
+            try:
+                SCENARIOS[name](session)
+            except (VoidRun, OSError) as error:
+                session.verdicts.void(name, error)
+    session.verdicts.print()
+    if arguments.chart and any(session.rates.values()):
+        arguments.chart.write_text(chart.render(session.rates))
+    return 1 if session.verdicts.voids else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
