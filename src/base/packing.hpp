@@ -1,0 +1,87 @@
+// The byte layout of everything that is stored: numbers as LEB128, text with its length in front.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace semel {
+
+template <size_t kSize>
+using Bytes = std::array<char, kSize>;
+
+template <size_t kSize>
+constexpr std::string_view as_text(const Bytes<kSize>& bytes) {
+  return {bytes.data(), kSize};
+}
+
+/// Writes to anything that has `append(std::string_view)`.
+template <class Output>
+class Packer {
+ public:
+  explicit Packer(Output& output) : output_(output) {}
+
+  void number(uint64_t value) {
+    Bytes<10> bytes{};
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7) bytes[size++] = static_cast<char>(value | 0x80);
+    bytes[size++] = static_cast<char>(value);
+    output_.append(std::string_view(bytes.data(), size));
+  }
+
+  void text(std::string_view value) {
+    number(value.size());
+    output_.append(value);
+  }
+
+  template <size_t kSize>
+  void bytes(const Bytes<kSize>& value) {
+    output_.append(as_text(value));
+  }
+
+ private:
+  Output& output_;
+};
+
+/// Reading past the end gives empty values and makes `ok` false.
+class Unpacker {
+ public:
+  explicit Unpacker(std::string_view input) : rest_(input) {}
+
+  uint64_t number() {
+    uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
+      const auto byte = static_cast<uint8_t>(take(1)[0]);
+      value |= uint64_t{byte & 0x7fU} << shift;
+      if (byte < 0x80) return value;
+    }
+    ok_ = false;
+    return 0;
+  }
+
+  std::string_view text() { return take(number()); }
+
+  template <size_t kSize>
+  Bytes<kSize> bytes() {
+    Bytes<kSize> value{};
+    take(kSize).copy(value.data(), kSize);
+    return value;
+  }
+
+  [[nodiscard]] bool ok() const { return ok_; }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+ private:
+  std::string_view take(uint64_t size) {
+    ok_ = ok_ && size <= rest_.size();
+    const std::string_view taken = ok_ ? rest_.substr(0, size) : std::string_view();
+    rest_.remove_prefix(ok_ ? size : rest_.size());
+    return taken;
+  }
+
+  std::string_view rest_;
+  bool ok_ = true;
+};
+
+}  // namespace semel

@@ -1,0 +1,82 @@
+// ASCII text helpers, as the HTTP grammar needs them.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace semel {
+
+constexpr char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) { return lower(c) >= 'a' && lower(c) <= 'z'; }
+constexpr bool is_printable(char c) { return c >= ' ' && c <= '~'; }
+
+/// The value of a hex digit, or -1.
+constexpr int hex_value(char c) {
+  if (is_digit(c)) return c - '0';
+  return lower(c) >= 'a' && lower(c) <= 'f' ? lower(c) - 'a' + 10 : -1;
+}
+
+constexpr bool is_hex(char c) { return hex_value(c) >= 0; }
+
+/// Whether `text` can be a method or a header name (RFC 9110, 5.6.2).
+constexpr bool is_token(std::string_view text) {
+  constexpr std::string_view kMarks = "!#$%&'*+-.^_`|~";
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return is_letter(c) || is_digit(c) || kMarks.find(c) != std::string_view::npos;
+  });
+}
+
+inline std::string lower(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = lower(c);
+  return result;
+}
+
+inline std::string upper(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
+}
+
+constexpr bool iequals(std::string_view a, std::string_view b) {
+  return a.size() == b.size() &&
+         (a == b || std::equal(a.begin(), a.end(), b.begin(), [](char x, char y) { return lower(x) == lower(y); }));
+}
+
+constexpr bool istarts_with(std::string_view text, std::string_view prefix) {
+  return iequals(text.substr(0, prefix.size()), prefix);
+}
+
+constexpr std::string_view trim(std::string_view text) {
+  while (text.starts_with(' ') || text.starts_with('\t')) text.remove_prefix(1);
+  while (text.ends_with(' ') || text.ends_with('\t')) text.remove_suffix(1);
+  return text;
+}
+
+/// Returns what stands before the first `separator`, and leaves what follows it in `rest`.
+constexpr std::string_view cut(std::string_view& rest, char separator) {
+  const size_t at = rest.find(separator);
+  const std::string_view front = rest.substr(0, at);
+  rest.remove_prefix(at == std::string_view::npos ? rest.size() : at + 1);
+  return front;
+}
+
+constexpr std::string_view before(std::string_view text, char separator) { return cut(text, separator); }
+
+/// Calls `visit` with each trimmed, non-empty item of a list.
+template <class Visit>
+constexpr void for_each_item(std::string_view list, char separator, const Visit& visit) {
+  while (!list.empty()) {
+    if (const std::string_view item = trim(cut(list, separator)); !item.empty()) visit(item);
+  }
+}
+
+template <class Names>
+constexpr bool icontains(const Names& names, std::string_view name) {
+  return std::ranges::any_of(names, [&](std::string_view each) { return iequals(each, name); });
+}
+
+}  // namespace semel

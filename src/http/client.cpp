@@ -1,0 +1,115 @@
+#include "http/client.hpp"
+
+#include <cerrno>
+#include <charconv>
+#include <system_error>
+
+namespace semel::http {
+namespace {
+
+// Well short of the time after which common servers close an idle connection: Gunicorn 2 s, Node and Uvicorn 5 s.
+constexpr Duration kMaxIdle = 750ms;
+// Busy connections are replaced too, so that traffic follows a name to its new addresses.
+constexpr Duration kMaxAge = 30s;
+constexpr Duration kMaxConnectTime = 10s;
+
+/// Anything that a connection says before it is asked is its end, or an answer to nobody.
+bool is_quiet(Link& link) { return !link.receive() && !link.has_input(); }
+
+/// Half of the server's own idle time-out, where it names one.
+Duration idle_limit(const Response& response) {
+  Duration limit = kMaxIdle;
+  for_each_item(response.headers, "Keep-Alive", [&](std::string_view value) {
+    int seconds = 0;
+    if (iequals(cut(value, '='), "timeout") && std::from_chars(value.begin(), value.end(), seconds).ec == std::errc()) {
+      limit = std::min(limit, seconds * 500ms);
+    }
+  });
+  return limit;
+}
+
+}  // namespace
+
+net::Task<Error> Link::read_response(bool answers_head, net::Deadline deadline) {
+  Error error = co_await read_head(response.text, deadline);
+  if (!error) error = parse_response(response, answers_head);
+  if (!error) expect_body(response.framing, response.content_length.value_or(0));
+  co_return error;
+}
+
+Client::Client(net::HostPort server, std::optional<net::TlsContext> tls)
+    : server_(std::move(server)), tls_(std::move(tls)), resolver_(server_) {}
+
+net::Task<Client::Dialled> Client::connect(bool probe, Duration timeout) {
+  if (std::unique_ptr<Link> link = reuse(probe)) co_return Dialled{std::move(link)};
+  Dialled dialled = co_await dial(net::after(std::min(timeout, kMaxConnectTime)));
+  if (dialled.link && probe && !is_quiet(*dialled.link)) co_return Dialled{nullptr, "it hung up at once"};
+  co_return dialled;
+}
+
+std::unique_ptr<Link> Client::reuse(bool probe) {
+  while (!idle_.empty()) {
+    std::unique_ptr<Link> link = std::move(idle_.back());
+    idle_.pop_back();
+    if (net::Clock::now() >= link->usable_until_) continue;
+    if ((probe || link->stream().known_readable()) && !is_quiet(*link)) continue;
+    link->reused_ = true;
+    link->accepted_before_ = link->stream().bytes_accepted();
+    return link;
+  }
+  return nullptr;
+}
+
+net::Task<Client::Dialled> Client::dial(net::Deadline deadline) {
+  const net::Lookup known = co_await resolver_.resolve(deadline);
+  if (known.addresses.empty()) co_return Dialled{nullptr, known.error};
+  Dialled dialled = co_await dial_any(known.addresses, deadline);
+  if (dialled.link) co_return dialled;
+
+  const net::Lookup latest = co_await resolver_.resolve_anew(deadline);
+  if (latest.addresses == known.addresses) co_return dialled;
+  co_return co_await dial_any(latest.addresses, deadline);
+}
+
+net::Task<Client::Dialled> Client::dial_any(const std::vector<net::Address>& addresses, net::Deadline deadline) {
+  std::string failure;
+  for (auto left = std::ssize(addresses); const net::Address& address : addresses) {
+    FileDescriptor socket = net::open_socket(address.family());
+    // An address that never answers must leave time for the others.
+    const net::Deadline now = net::Clock::now();
+    const net::Deadline share = now + (deadline - now) / left--;
+    if (!socket) {
+      failure = std::generic_category().message(errno);
+      continue;
+    }
+    auto link = std::make_unique<Link>(std::move(socket));
+    failure = co_await link->stream().connect(address, share);
+    if (failure.empty() && tls_) failure = co_await link->stream().connect_tls(*tls_, server_.host, deadline);
+    if (failure.empty()) {
+      link->accepted_before_ = link->stream().bytes_accepted();
+      co_return Dialled{std::move(link)};
+    }
+  }
+  co_return Dialled{nullptr, failure};
+}
+
+void Client::recycle(std::unique_ptr<Link> link) {
+  const Response& response = link->response;
+  if (!response.keep_alive || response.framing == Framing::until_close || !link->body_done() || link->has_input()) {
+    return;
+  }
+  link->usable_until_ = std::min(net::after(idle_limit(response)), link->opened_at_ + kMaxAge);
+  link->rest();
+  idle_.push_back(std::move(link));
+  if (closing_stale_.done()) closing_stale_ = close_stale();
+}
+
+net::Task<> Client::close_stale() {
+  while (!idle_.empty()) {
+    co_await net::sleep(kMaxIdle / 3);
+    const net::Deadline now = net::Clock::now();
+    std::erase_if(idle_, [&](const std::unique_ptr<Link>& link) { return now >= link->usable_until_; });
+  }
+}
+
+}  // namespace semel::http

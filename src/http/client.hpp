@@ -1,0 +1,70 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "http/connection.hpp"
+#include "net/resolver.hpp"
+
+namespace semel::http {
+
+/// A connection to a server.
+class Link : public Connection {
+ public:
+  using Connection::Connection;
+
+  /// Reads the next head into `response`, an interim one too. After a time-out it can be called again.
+  net::Task<Error> read_response(bool answers_head, net::Deadline deadline);
+
+  /// Whether it has carried a request before this one.
+  [[nodiscard]] bool reused() const { return reused_; }
+
+  /// Whether the kernel has accepted any byte of this request. If not, the server cannot have seen it.
+  [[nodiscard]] bool sent_anything() { return stream().bytes_accepted() != accepted_before_; }
+
+  Response response;
+
+ private:
+  friend class Client;
+
+  bool reused_ = false;
+  uint64_t accepted_before_ = 0;
+  net::Deadline opened_at_ = net::Clock::now();
+  net::Deadline usable_until_;
+};
+
+/// Connections from one loop to one server. It never sends anything by itself.
+class Client : Pinned {
+ public:
+  struct Dialled {
+    std::unique_ptr<Link> link;
+    /// Why there is no link.
+    std::string failure{};
+  };
+
+  Client(net::HostPort server, std::optional<net::TlsContext> tls);
+
+  /// The most recently used connection that is still fresh, or else a new one. A request that must not be sent twice
+  /// needs the probe, and must be written before the task next waits: a server's close that crosses it cannot be told
+  /// from a crash.
+  net::Task<Dialled> connect(bool probe, Duration timeout);
+
+  /// Takes back a connection whose request was wholly sent, and keeps it if it is fit for another.
+  void recycle(std::unique_ptr<Link> link);
+
+  [[nodiscard]] const net::HostPort& server() const { return server_; }
+
+ private:
+  std::unique_ptr<Link> reuse(bool probe);
+  net::Task<Dialled> dial(net::Deadline deadline);
+  net::Task<Dialled> dial_any(const std::vector<net::Address>& addresses, net::Deadline deadline);
+  net::Task<> close_stale();
+
+  net::HostPort server_;
+  std::optional<net::TlsContext> tls_;
+  net::Resolver resolver_;
+  std::deque<std::unique_ptr<Link>> idle_;
+  net::Task<> closing_stale_;
+};
+
+}  // namespace semel::http
