@@ -1,0 +1,186 @@
+#include "core/caller.hpp"
+
+#include <array>
+#include <vector>
+
+#include "core/key.hpp"
+
+namespace semel::core {
+namespace {
+
+constexpr auto kCredentialWords = std::to_array<std::string_view>(
+    {"auth", "token", "key", "secret", "sess", "cert", "jwt", "account", "tenant", "merchant", "user"});
+constexpr auto kHarmlessWords = std::to_array<std::string_view>({"user-agent", "csrf", "xsrf", "captcha"});
+
+// Cookies that change between retries and say nothing of who is asking. A prefix is here only if no session cookie
+// is likely to begin with it: leaving out a real one would show one user's response to another.
+constexpr auto kHarmlessCookies = std::to_array<std::string_view>({
+    "_ga",
+    "_gid",
+    "_gat",
+    "_fbp",
+    "_fbc",
+    "_clck",
+    "_clsk",
+    "_uetsid",
+    "_uetvid",
+    "_ttp",
+    "_dd_s",
+    "__hstc",
+    "__hssc",
+    "__hssrc",
+    "hubspotutk",
+    "ajs_anonymous_id",
+    "__stripe_mid",
+    "__stripe_sid",
+    "__cf_bm",
+    "__cflb",
+    "_cfuvid",
+    "cf_clearance",
+    "awselb",
+    "awselbcors",
+    "gclb",
+    "arraffinity",
+    "arraffinitysamesite",
+    "ingresscookie",
+    "serverid",
+    "routeid",
+    "ak_bmsc",
+    "bm_sv",
+    "bm_sz",
+    "_abck",
+    "datadome",
+    "optanonconsent",
+    "ai_session",
+    "ai_user",
+    "__gads",
+    "__gpi",
+});
+constexpr auto kHarmlessCookiePrefixes = std::to_array<std::string_view>({
+    "_ga_",
+    "_gat_",
+    "_gac_",
+    "_gcl_",
+    "__utm",
+    "_hj",
+    "_pk_",
+    "awsalb",
+    "bigipserver",
+    "applicationgatewayaffinity",
+    ".aspnetcore.antiforgery.",
+    "__requestverificationtoken",
+});
+
+bool contains_any(std::string_view name, std::span<const std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+}
+
+bool is_harmless_cookie(std::string_view cookie_name) {
+  const std::string name = lower(cookie_name);
+  return name.find("csrf") != std::string::npos || name.find("xsrf") != std::string::npos ||
+         icontains(kHarmlessCookies, name) ||
+         std::ranges::any_of(kHarmlessCookiePrefixes, [&](std::string_view each) { return name.starts_with(each); });
+}
+
+bool is_credential(const Policy& policy, std::string_view header_name) {
+  // Most of a request's headers are these, and searching a name for each word is the slow part.
+  constexpr auto kCommon =
+      std::to_array<std::string_view>({"Host", "Content-Type", "Content-Length", "Accept", "Accept-Encoding",
+                                       "Connection", "User-Agent", kKeyHeader, kOtherKeyHeader});
+  if (is_key_header(policy, header_name)) return false;
+  if (iequals(header_name, "Authorization") || icontains(policy.credentials, header_name)) return true;
+  if (icontains(kCommon, header_name)) return false;
+  const std::string name = lower(header_name);
+  return contains_any(name, kCredentialWords) && !contains_any(name, kHarmlessWords);
+}
+
+/// A page that has no token often sends one of these, and its user is then known by a cookie.
+bool is_bearer_token(const Header& header) {
+  if (!header.is("Authorization") || !istarts_with(header.value, "Bearer ")) return false;
+  const std::string_view token = trim(header.value.substr(header.value.find(' ')));
+  return token != "null" && token != "undefined";
+}
+
+template <class Visit>
+void for_each_cookie(Headers headers, const Visit& visit) {
+  for (const Header& header : headers) {
+    if (!header.is("Cookie")) continue;
+    for_each_item(header.value, ';', [&](std::string_view value) {
+      const std::string_view name = trim(cut(value, '='));
+      visit(Header{name, trim(value)});
+    });
+  }
+}
+
+/// A name can tell tenants apart. Ports and addresses only tell replicas apart, and are left out.
+std::string host_name(std::string_view host) {
+  host = before(host, ':');
+  if (host.ends_with('.')) host.remove_suffix(1);
+  const bool address =
+      host.starts_with('[') || std::ranges::all_of(host, [](char c) { return is_digit(c) || c == '.'; });
+  return address ? "" : lower(host);
+}
+
+void add_headers(Sha256& hash, const Policy& policy, Headers headers) {
+  std::vector<std::pair<std::string, std::string_view>> lines;
+  for (const Header& header : headers) {
+    if (is_credential(policy, header.name)) lines.emplace_back(lower(header.name), header.value);
+  }
+  if (lines.size() > 1) std::ranges::stable_sort(lines, {}, [](const auto& line) -> auto& { return line.first; });
+  Packer(hash).number(lines.size());
+  for (const auto& [name, value] : lines) {
+    hash.field(name);
+    hash.field(value);
+  }
+}
+
+void add_cookies(Sha256& hash, Headers headers) {
+  std::vector<std::pair<std::string_view, std::string_view>> cookies;
+  for_each_cookie(headers, [&](Header cookie) {
+    if (!is_harmless_cookie(cookie.name)) cookies.emplace_back(cookie.name, cookie.value);
+  });
+  std::ranges::sort(cookies);
+  for (const auto& [name, value] : cookies) {
+    hash.field(name);
+    hash.field(value);
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> name_caller(const Policy& policy, Headers headers) {
+  std::string caller;
+  for (const Source& source : policy.caller) {
+    std::optional<std::string_view> value;
+    bool ambiguous = false;
+    const auto consider = [&](Header each) {
+      if (source.kind == Source::Kind::header ? !each.is(source.name) : each.name != source.name) return;
+      ambiguous = ambiguous || (value && *value != each.value);
+      value = each.value;
+    };
+    if (source.kind == Source::Kind::header) {
+      std::ranges::for_each(headers, consider);
+    } else {
+      for_each_cookie(headers, consider);
+    }
+    if (!value || value->empty() || ambiguous) return std::nullopt;
+    Packer(caller).text(*value);
+  }
+  return caller;
+}
+
+ShortDigest hash_credentials(const Policy& policy, const OperationId& id, std::string_view host, Headers headers) {
+  if (!policy.caller.empty()) return {};
+  Sha256 hash;
+  hash.append(as_text(id));
+  hash.field(host_name(host));
+  for_each_item(headers, "X-Forwarded-Host", [&](std::string_view forwarded) {
+    if (const std::string name = host_name(forwarded); !name.empty()) hash.field(name);
+  });
+  hash.field("");
+  add_headers(hash, policy, headers);
+  if (std::ranges::none_of(headers, is_bearer_token)) add_cookies(hash, headers);
+  return hash.finish_short();
+}
+
+}  // namespace semel::core

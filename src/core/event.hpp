@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+
+#include "core/operation.hpp"
+#include "core/record.hpp"
+
+namespace semel::core {
+
+/// One decision about an operation. It holds no credential, query or body.
+struct Event {
+  enum class Kind : uint8_t {
+    claimed,
+    replayed,
+    in_progress,
+    found_in_doubt,
+    payload_mismatch,
+    caller_mismatch,
+    kept,
+    released,
+    put_in_doubt,
+    /// The holder's result came after someone else had taken or settled the key.
+    replaced,
+    /// The result is only in memory, until the store takes it.
+    storing_later,
+    store_refused,
+    guarded_locally,
+    passed_unguarded,
+  };
+
+  Kind kind;
+  const Operation& operation;
+  const Attempt* attempt = nullptr;
+  int status = 0;
+  std::string_view cause{};
+};
+
+/// How one HTTP request ended, guarded or not.
+struct Answered {
+  std::string_view client;
+  std::string_view method;
+  /// As it was sent.
+  std::string_view path;
+  /// 0 if the client got no answer.
+  int status = 0;
+  /// For Semel's own errors.
+  std::string_view code;
+  std::string_view cause;
+};
+
+using EventSink = std::function<void(const Event&)>;
+using AnswerSink = std::function<void(const Answered&)>;
+
+}  // namespace semel::core

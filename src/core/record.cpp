@@ -1,0 +1,83 @@
+#include "core/record.hpp"
+
+#include "base/buffer.hpp"
+
+namespace semel::core {
+namespace {
+
+/// Also stands for how ids, credentials and fingerprints are computed.
+constexpr uint64_t kFormat = 1;
+
+}  // namespace
+
+std::string format_attempt(const Attempt& attempt) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string text(36, '-');
+  size_t at = 0;
+  for (const char c : attempt) {
+    if (at == 8 || at == 13 || at == 18 || at == 23) ++at;
+    text[at++] = kHex[static_cast<unsigned char>(c) / 16];
+    text[at++] = kHex[static_cast<unsigned char>(c) % 16];
+  }
+  return text;
+}
+
+void pack_header(std::string& packed, const Header& header) {
+  Packer out(packed);
+  out.text(header.name);
+  out.text(header.value);
+}
+
+void unpack_headers(std::string_view packed, std::vector<Header>& headers) {
+  for (Unpacker in(packed); !in.rest().empty();) headers.push_back({in.text(), in.text()});
+}
+
+std::string encode(const Record& record) {
+  Buffer bytes;
+  Packer out(bytes);
+  out.number(kFormat);
+  out.number(static_cast<uint64_t>(record.state));
+  out.bytes(record.attempt);
+  out.bytes(record.credentials);
+  out.bytes(record.fingerprint);
+  out.number(static_cast<uint64_t>(record.started_at.time_since_epoch().count()));
+  out.number(static_cast<uint64_t>(record.lease.count()));
+  out.text(record.key_as_sent);
+  out.text(record.method);
+  out.text(record.path);
+  out.number(static_cast<uint64_t>(record.status));
+  out.number(record.response ? 1 : 0);
+  std::string_view body;
+  if (record.response) {
+    out.text(record.response->reason);
+    out.text(record.response->headers);
+    body = record.response->body;
+    out.number(body.size());
+  }
+  std::string encoded;
+  encoded.reserve(bytes.size() + body.size());
+  return std::move(encoded.append(bytes.view()).append(body));
+}
+
+std::optional<Record> decode(std::string_view bytes) {
+  Unpacker in(bytes);
+  if (in.number() != kFormat) return std::nullopt;
+  const uint64_t state = in.number();
+  if (state > static_cast<uint64_t>(Record::State::in_doubt)) return std::nullopt;
+  Record record{
+      .state = static_cast<Record::State>(state),
+      .attempt = in.bytes<sizeof(Attempt)>(),
+      .credentials = in.bytes<sizeof(ShortDigest)>(),
+      .fingerprint = in.bytes<sizeof(Digest)>(),
+      .started_at = Time(Duration(in.number())),
+      .lease = Duration(in.number()),
+      .key_as_sent = in.text(),
+      .method = in.text(),
+      .path = in.text(),
+      .status = static_cast<int>(in.number()),
+  };
+  if (in.number() != 0) record.response = {in.text(), in.text(), in.text()};
+  return in.ok() && in.rest().empty() ? std::optional(record) : std::nullopt;
+}
+
+}  // namespace semel::core

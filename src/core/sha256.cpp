@@ -1,0 +1,24 @@
+// The EVP calls allocate for every digest, which costs more than hashing a key does.
+#define OPENSSL_SUPPRESS_DEPRECATED
+
+#include "core/sha256.hpp"
+
+namespace semel::core {
+
+Sha256::Sha256() { SHA256_Init(&state_); }
+
+void Sha256::append(std::string_view bytes) { SHA256_Update(&state_, bytes.data(), bytes.size()); }
+
+Digest Sha256::finish() {
+  Digest digest{};
+  SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), &state_);
+  return digest;
+}
+
+ShortDigest Sha256::finish_short() {
+  ShortDigest digest{};
+  as_text(finish()).copy(digest.data(), digest.size());
+  return digest;
+}
+
+}  // namespace semel::core
