@@ -1,0 +1,68 @@
+#include "guard/claim.hpp"
+
+#include "store/local.hpp"
+
+namespace semel::guard {
+namespace {
+
+using Kind = core::Event::Kind;
+using Status = store::Reply::Status;
+
+constexpr int kRenewalsPerLease = 3;
+
+}  // namespace
+
+Claim::Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation)
+    : guard_(guard),
+      policy_(policy),
+      operation_(operation),
+      record_(core::claim(policy, operation, guard.random_.attempt(), store::system_time())),
+      holder_{&store, operation.id, record_.attempt} {}
+
+net::Task<store::Reply> Claim::take(std::optional<store::Revision> expected, net::Deadline deadline) {
+  holder_.revision = guard_.random_.revision();
+  lease_ends_ = net::after(policy_.lease);
+  store::Reply reply =
+      co_await holder_.store->swap(holder_.id, expected, write_of(record_, holder_.revision), deadline);
+  if (reply.status == Status::applied) renewing_ = renew();
+  if (reply.status == Status::unknown) guard_.write_later(holder_, std::nullopt);
+  co_return reply;
+}
+
+net::Task<> Claim::renew() {
+  const Duration interval = std::max(1ms, policy_.lease / kRenewalsPerLease);
+  for (net::Deadline began = lease_ends_ - policy_.lease;;) {
+    co_await net::sleep_until(began + interval);
+    began = net::Clock::now();
+    const std::optional<store::Write> write = write_of(record_, guard_.random_.revision());
+    const Holder::Result result = co_await holder_.write(write, began + guard_.store_timeout_);
+    if (result == Holder::Result::written) lease_ends_ = began + policy_.lease;
+    if (result == Holder::Result::replaced) {
+      lease_ends_ = began;
+      co_return;
+    }
+  }
+}
+
+net::Task<> Claim::settle(const core::Ending& ending) {
+  renewing_ = {};
+  const std::optional<core::Record> next = core::settle(policy_, record_, ending);
+  std::optional<store::Write> write;
+  if (next) write = write_of(*next, guard_.random_.revision());
+  const Holder::Result result = co_await holder_.write(write, net::after(guard_.store_timeout_));
+
+  core::Event event{Kind::released, operation_, &record_.attempt, ending.status, ending.cause};
+  if (next) event.kind = next->state == core::Record::State::done ? Kind::kept : Kind::put_in_doubt;
+  if (result == Holder::Result::replaced) event.kind = Kind::replaced;
+  guard_.emit_(event);
+  if (result != Holder::Result::not_yet) co_return;
+  event.kind = Kind::storing_later;
+  guard_.emit_(event);
+  guard_.write_later(holder_, std::move(write));
+}
+
+store::Write Claim::write_of(const core::Record& record, store::Revision revision) const {
+  return {revision, core::lifetime(policy_, record), core::encode(record)};
+}
+
+}  // namespace semel::guard

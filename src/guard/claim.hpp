@@ -1,0 +1,38 @@
+#pragma once
+
+#include "guard/guard.hpp"
+
+namespace semel::guard {
+
+/// The right to run an operation once. It renews its lease until it is settled. Dropping it unsettled is like a
+/// crash: the lease lapses, and the operation is in doubt.
+class Claim : Pinned {
+ public:
+  Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation);
+
+  /// Writes the claim over the `expected` revision. If the store leaves that open, the key is freed later.
+  net::Task<store::Reply> take(std::optional<store::Revision> expected, net::Deadline deadline);
+
+  [[nodiscard]] const core::Attempt& attempt() const { return record_.attempt; }
+
+  /// Check this right before running: after a long pause, the key may be someone else's.
+  [[nodiscard]] bool lease_holds() const { return net::Clock::now() < lease_ends_; }
+
+  /// Stores how the attempt ended. If the store does not take it in time, this returns and the guard keeps trying.
+  /// The response is copied before the first wait.
+  net::Task<> settle(const core::Ending& ending);
+
+ private:
+  [[nodiscard]] store::Write write_of(const core::Record& record, store::Revision revision) const;
+  net::Task<> renew();
+
+  Guard& guard_;
+  const core::Policy& policy_;
+  const core::Operation& operation_;
+  core::Record record_;
+  Holder holder_;
+  net::Deadline lease_ends_;
+  net::Task<> renewing_;
+};
+
+}  // namespace semel::guard

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/record.hpp"
+#include "store/store.hpp"
+
+namespace semel::guard {
+
+/// All that it takes to write over a claimed row.
+struct Holder {
+  enum class Result : uint8_t { written, replaced, not_yet };
+
+  store::Store* store;
+  store::RowId id;
+  core::Attempt attempt;
+  /// The last one that is known.
+  store::Revision revision = 0;
+
+  /// Writes `next`, or deletes, unless the row has become someone else's. It can be repeated after `not_yet`.
+  net::Task<Result> write(const std::optional<store::Write>& next, net::Deadline deadline);
+};
+
+}  // namespace semel::guard
