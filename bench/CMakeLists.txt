@@ -1,0 +1,5 @@
+add_executable(bench-api api.cpp)
+target_link_libraries(bench-api PRIVATE semel-allocator semel-http)
+
+add_executable(bench-fingerprint fingerprint.cpp)
+target_link_libraries(bench-fingerprint PRIVATE semel-allocator semel-core)

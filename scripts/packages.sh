@@ -1,0 +1,34 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages behind each ./dev command, and how they are installed.
+
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config
+  libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
+  libuv1-dev libssl-dev librocksdb-dev libxxhash-dev libjemalloc-dev
+  zlib1g-dev libbrotli-dev libzstd-dev
+  libtomlplusplus-dev libcli11-dev libspdlog-dev libfmt-dev libcpp-httplib-dev
+)
+test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openssl)
+lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
+bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server)
+
+has_packages() {
+  local states
+  states=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>/dev/null) && ! grep -qvx installed <<<"$states"
+}
+
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so nothing is installed. You need the equivalents of: $*" >&2
+    return
+  fi
+  has_packages "$@" && return
+  local package missing=() as_root=()
+  for package; do
+    has_packages "$package" || missing+=("$package")
+  done
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}

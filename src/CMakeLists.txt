@@ -1,0 +1,36 @@
+# One target for each folder. scripts/check_layers.py holds the includes to the same order.
+add_library(semel-base INTERFACE)
+target_include_directories(semel-base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(semel-base INTERFACE Boost::headers fmt::fmt Threads::Threads)
+
+function(semel_folder folder)
+  string(REPLACE "/" "-" name ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(semel-${name} STATIC ${sources})
+  target_link_libraries(semel-${name} PUBLIC semel-base ${ARGN})
+endfunction()
+
+semel_folder(core OpenSSL::Crypto PRIVATE Boost::json ZLIB::ZLIB PkgConfig::codings)
+semel_folder(net PRIVATE PkgConfig::uv OpenSSL::SSL)
+semel_folder(http semel-net)
+semel_folder(store/memory semel-core semel-net)
+semel_folder(store/embedded semel-core semel-net PRIVATE ${rocksdb_LINK_LIBRARIES} PkgConfig::xxhash)
+# Not through the imported target, whose flags would set the language version.
+target_include_directories(semel-store-embedded SYSTEM PRIVATE ${rocksdb_INCLUDE_DIRS})
+semel_folder(guard semel-core semel-net)
+semel_folder(gateway semel-guard semel-http PRIVATE Boost::json)
+semel_folder(telemetry semel-core PRIVATE spdlog::spdlog Boost::json)
+semel_folder(admin semel-http)
+semel_folder(config semel-gateway semel-telemetry PRIVATE tomlplusplus::tomlplusplus Boost::url)
+
+add_library(semel-allocator INTERFACE)
+if(SEMEL_JEMALLOC)
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(semel-allocator INTERFACE PkgConfig::jemalloc)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(semel ${sources})
+target_compile_definitions(semel PRIVATE SEMEL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(semel PRIVATE
+  semel-allocator semel-config semel-admin semel-store-embedded semel-store-memory CLI11::CLI11)

@@ -1,0 +1,107 @@
+#include <csignal>
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+#include <unistd.h>
+
+#include "cli/commands.hpp"
+
+namespace {
+
+namespace config = semel::config;
+
+constexpr int kUsageError = 2;
+
+constexpr const char* kAbout =
+    "Semel makes HTTP retries safe. Put it in front of an API: a request with an\n"
+    "Idempotency-Key runs at most once, and its retries get the same answer.\n";
+
+constexpr const char* kExamples = R"(Examples:
+  semel serve --upstream http://127.0.0.1:3000
+  semel check semel.toml && semel serve --config semel.toml
+
+Run `semel COMMAND --help` for a command's flags.)";
+
+constexpr const char* kServeNotes = R"(Flags beat SEMEL_* variables (SEMEL_UPSTREAM, SEMEL_CONFIG and so on), which beat
+the file. SIGHUP reloads routes and certificates. SIGTERM and Ctrl-C let running
+requests finish, and then stop.)";
+
+struct Flag {
+  const char* setting;
+  const char* value;
+  const char* help;
+};
+
+constexpr auto kFlags = std::to_array<Flag>({
+    {"upstream", "URL", "The API to guard, such as http://127.0.0.1:3000"},
+    {"listen", "ADDR", "Where clients connect (default 127.0.0.1:8080)"},
+    {"admin", "ADDR", "Where /healthz and /readyz are (default 127.0.0.1:8081)"},
+    {"store", "DIR", "Where keys are kept (default ./semel-data), or memory://"},
+    {"threads", "N", "Event loops (default one for each core)"},
+    {"log.format", "FORMAT", "text (default) or json"},
+    {"log.level", "LEVEL", "debug, info (default), warn or error"},
+});
+
+config::Strings read_environment() {
+  config::Strings variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    std::string_view value = *entry;
+    const std::string_view name = semel::cut(value, '=');
+    variables.emplace(name, value);
+  }
+  return variables;
+}
+
+void add_flags(CLI::App& command, config::Sources& sources) {
+  for (const Flag& flag : kFlags) {
+    const auto remember = [&sources, flag](const std::string& value) { sources.flags[flag.setting] = value; };
+    command.add_option_function<std::string>(config::flag_for(flag.setting), remember, flag.help)
+        ->type_name(flag.value);
+  }
+}
+
+int run(int argc, char** argv) {
+  config::Sources sources{.flags = {}, .environment = read_environment(), .file = ""};
+  CLI::App app(kAbout, "semel");
+  app.get_formatter()->column_width(24);
+  app.set_version_flag("--version", "semel " SEMEL_VERSION, "Print the version and exit");
+  app.require_subcommand(0, 1);
+
+  CLI::App& serve = *app.add_subcommand("serve", "Run the gateway in front of an API")->footer(kServeNotes);
+  add_flags(serve, sources);
+  serve.add_option("--config", sources.file, "A settings file in TOML")->type_name("FILE");
+
+  CLI::App& check = *app.add_subcommand("check", "Read a settings file as `serve` would, and report its mistakes");
+  check.add_option("FILE", sources.file, "The settings file")->required()->type_name("");
+  add_flags(check, sources);
+  app.footer(kExamples);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  if (check.parsed()) return semel::cli::check(sources);
+  if (!serve.parsed()) {
+    std::cerr << app.help();
+    return kUsageError;
+  }
+  if (sources.file.empty()) sources.file = sources.environment["SEMEL_CONFIG"];
+  return semel::cli::serve(sources);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A closed socket and a file at its size limit are errors to handle, and no reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run(argc, argv);
+  } catch (const config::Invalid& mistakes) {
+    std::cerr << mistakes.what() << '\n';
+  } catch (const std::exception& error) {
+    std::cerr << "semel: " << error.what() << '\n';
+  }
+  return 1;
+}

@@ -1,0 +1,84 @@
+#include "config/addresses.hpp"
+
+#include <array>
+
+#include <boost/url/parse.hpp>
+#include <fmt/core.h>
+
+namespace semel::config {
+namespace {
+
+constexpr auto kSharedStores =
+    std::to_array<std::string_view>({"redis", "rediss", "redis+sentinel", "redis+cluster", "postgres", "postgresql"});
+
+struct Server {
+  std::string scheme;
+  std::string host;
+  std::optional<uint16_t> port;
+  bool has_more;
+};
+
+/// Nothing unless `text` is `scheme://host[:port]`, with or without more behind it.
+std::optional<Server> parse_server(const Value& value, const std::string& text) {
+  // Checked first, so that no later message quotes a password.
+  if (text.find('@') != std::string::npos) value.fail("a user name or password cannot be given here. Remove it");
+  const auto url = boost::urls::parse_uri(text);
+  if (!url || !url->has_authority()) return std::nullopt;
+  Server server{
+      lower(url->scheme()), lower(url->host_address()), std::nullopt,
+      (!url->encoded_path().empty() && url->encoded_path() != "/") || url->has_query() || url->has_fragment()};
+  if (!std::ranges::all_of(server.host, is_printable)) return std::nullopt;
+  if (!url->has_port()) return server;
+  if (url->port_number() == 0 && url->port() != "0") return std::nullopt;
+  server.port = url->port_number();
+  return server;
+}
+
+}  // namespace
+
+net::HostPort read_listener(const Value& value) {
+  const std::optional<Server> server = parse_server(value, "tcp://" + value.text());
+  if (!server || !server->port || server->has_more) {
+    value.expected("an address and a port, such as 127.0.0.1:8080, [::1]:8080 or, for all addresses, :8080");
+  }
+  return {server->host.empty() ? "0.0.0.0" : server->host, *server->port};
+}
+
+gateway::Upstream read_upstream(const Value& value) {
+  const std::optional<Server> server = parse_server(value, value.text());
+  if (!server || server->host.empty() || server->port == 0 || (server->scheme != "http" && server->scheme != "https")) {
+    value.expected("an http:// or https:// URL, such as http://127.0.0.1:3000");
+  }
+  if (server->has_more) value.fail("requests keep their own path and query. End the URL after the host and port");
+  const bool tls = server->scheme == "https";
+  return {{server->host, server->port.value_or(tls ? 443 : 80)}, tls};
+}
+
+std::string read_store(const Value& value) {
+  const std::string text = value.text();
+  if (text == kMemoryStore) return text;
+  if (const std::string_view scheme = before(text, ':'); text.find("://") != std::string::npos) {
+    value.fail(fmt::format(
+        "{} {}. Give a directory, or {}", fmt::format("{}://", scheme),
+        icontains(kSharedStores, scheme) ? "is not supported by this version" : "is no kind of store", kMemoryStore));
+  }
+  // Two spellings of one directory must be one store.
+  std::error_code error;
+  const std::filesystem::path directory = std::filesystem::weakly_canonical(value.path(), error);
+  if (error) value.fail(fmt::format("{} cannot be reached: {}", value.path().string(), error.message()));
+  return directory.has_filename() ? directory : directory.parent_path();
+}
+
+std::string read_origin(const Value& value) {
+  if (value.text() == "*") return "*";
+  const std::optional<Server> server = parse_server(value, value.text());
+  if (!server || server->host.empty() || server->has_more || server->host.find('*') != std::string::npos) {
+    value.expected(R"(an origin such as "https://shop.example", with no path or wildcard; or just "*")");
+  }
+  // Browsers leave out the default port.
+  const std::string host_port = net::HostPort{server->host, server->port.value_or(0)}.text();
+  const bool implied = !server->port || server->port == (server->scheme == "https" ? 443 : 80);
+  return server->scheme + "://" + (implied ? host_port.substr(0, host_port.rfind(':')) : host_port);
+}
+
+}  // namespace semel::config

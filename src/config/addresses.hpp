@@ -1,0 +1,13 @@
+// Settings that name a place: where to listen, forward or store.
+#pragma once
+
+#include "config/value.hpp"
+
+namespace semel::config {
+
+net::HostPort read_listener(const Value& value);
+gateway::Upstream read_upstream(const Value& value);
+std::string read_store(const Value& value);
+std::string read_origin(const Value& value);
+
+}  // namespace semel::config

@@ -1,0 +1,205 @@
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "config/addresses.hpp"
+#include "config/top_settings.hpp"
+
+namespace semel::config {
+namespace {
+
+using gateway::Route;
+
+constexpr size_t kLongestNameCompared = 64;
+constexpr size_t kMostMistakesShown = 20;
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    size_t diagonal = row[0]++;
+    for (size_t at = 1; at < row.size(); ++at) {
+      diagonal = std::exchange(row[at], std::min({row[at] + 1, row[at - 1] + 1, diagonal + (c == b[at - 1] ? 0 : 1)}));
+    }
+  }
+  return row.back();
+}
+
+template <class Target>
+const Setting<Target>* find(std::span<const Setting<Target>> settings, std::string_view name) {
+  const auto found = std::ranges::find(settings, name, &Setting<Target>::name);
+  return found == settings.end() ? nullptr : &*found;
+}
+
+template <class Target>
+[[noreturn]] void refuse_unknown(const Value& value, std::span<const Setting<Target>> settings,
+                                 std::vector<std::string_view> names) {
+  for (const Setting<Target>& setting : settings) names.push_back(setting.name);
+  const std::string given = lower(std::string_view(value.name).substr(0, kLongestNameCompared));
+  const auto distance = [&](std::string_view name) { return edit_distance(given, name); };
+  value.fail(fmt::format(R"(unknown setting. Did you mean "{}"?)", std::ranges::min(names, {}, distance)));
+}
+
+std::string variable_for(std::string_view setting) {
+  std::string name = "SEMEL_" + upper(setting);
+  std::ranges::replace(name, '.', '_');
+  return name;
+}
+
+/// Whether `earlier` matches every path that `later` does.
+bool shadows(const core::Segments& earlier, const core::Segments& later) {
+  const auto is_open = [](const core::Segments& pattern) { return !pattern.empty() && pattern.back() == "**"; };
+  return core::matches(earlier, later) && (!is_open(later) || (is_open(earlier) && earlier.size() <= later.size()));
+}
+
+class Loader {
+ public:
+  explicit Loader(const Sources& sources) : sources_(sources) {}
+
+  Settings load() {
+    Value file{.place = "", .name = "", .shape = Value::Shape::table};
+    if (!sources_.file.empty()) file = read_file(sources_.file, sources_.environment);
+    attempt([&] { rules().defaults.store = read_store({.place = "--store", .name = "", .written = "semel-data"}); });
+
+    const Value* defaults = nullptr;
+    const Value* routes = nullptr;
+    for (const Value& value : file.children) {
+      if (value.name == "defaults") {
+        defaults = &value;
+      } else if (value.name == "route") {
+        routes = &value;
+      } else {
+        read_top(value);
+      }
+    }
+    if (defaults != nullptr) attempt([&] { read_route(*defaults, rules().defaults, false); });
+    for (const Setting<Draft>& setting : top_settings()) {
+      if (const std::optional<Value> value = overriding(setting.name)) attempt([&] { setting.read(draft_, *value); });
+    }
+    if (routes != nullptr) attempt([&] { read_routes(*routes); });
+    for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors}) attempt([&] { finish(draft_); });
+    attempt([&] { check_secret(); });
+
+    if (!mistakes_.empty()) throw Invalid(fmt::format("{}", fmt::join(mistakes_, "\n")));
+    return std::move(draft_.settings);
+  }
+
+ private:
+  gateway::Rules& rules() { return draft_.settings.rules; }
+
+  /// One run shows many mistakes.
+  template <class Step>
+  void attempt(const Step& step) {
+    if (mistakes_.size() == kMostMistakesShown) return;
+    try {
+      step();
+    } catch (const Invalid& mistake) {
+      if (mistakes_.size() < kMostMistakesShown) mistakes_.emplace_back(mistake.what());
+    }
+  }
+
+  /// An empty variable counts as unset, as templates leave many so.
+  [[nodiscard]] std::optional<Value> variable(const std::string& name) const {
+    const auto found = sources_.environment.find(name);
+    if (found == sources_.environment.end() || found->second.empty()) return std::nullopt;
+    return Value{.place = name, .name = name, .written = found->second};
+  }
+
+  [[nodiscard]] std::optional<Value> overriding(std::string_view setting) const {
+    const auto flag = sources_.flags.find(setting);
+    if (flag == sources_.flags.end()) return variable(variable_for(setting));
+    return Value{.place = flag_for(setting), .name = std::string(setting), .written = flag->second};
+  }
+
+  void read_top(const Value& value) {
+    const auto in_this_table = [&](const Setting<Draft>& setting) {
+      return setting.name.starts_with(value.name + ".");
+    };
+    attempt([&] {
+      if (const Setting<Draft>* setting = find(top_settings(), value.name)) {
+        if (!overriding(value.name)) setting->read(draft_, value);
+      } else if (std::ranges::any_of(top_settings(), in_this_table)) {
+        for (Value member : value.members()) {
+          member.name = value.name + "." + member.name;
+          read_top(member);
+        }
+      } else {
+        refuse_at_top(value);
+      }
+    });
+  }
+
+  [[noreturn]] static void refuse_at_top(const Value& value) {
+    const std::string_view own_name = std::string_view(value.name).substr(value.name.find('.') + 1);
+    if (own_name != value.name) refuse_if_top_level(value, own_name);
+    if (own_name == "path" || find(route_settings(), own_name) != nullptr) {
+      value.fail("is a setting of routes. Put it under [defaults] or [[route]]");
+    }
+    std::vector<std::string_view> others{"defaults", "route", "tls", "cors", "limits", "log"};
+    for (const Setting<Route>& setting : route_settings()) others.push_back(setting.name);
+    refuse_unknown(value, top_settings(), others);
+  }
+
+  static void refuse_if_top_level(const Value& value, std::string_view name) {
+    if (find(top_settings(), name) != nullptr) value.fail("is a top-level setting. Move it above the first [table]");
+  }
+
+  void read_route(const Value& table, Route& route, bool has_path) {
+    for (const Value& value : table.members()) {
+      attempt([&] {
+        if (const Setting<Route>* setting = find(route_settings(), value.name)) {
+          setting->read(route, value);
+        } else if (value.name != "path") {
+          refuse_if_top_level(value, value.name);
+          refuse_unknown(value, route_settings(), {"path"});
+        } else if (has_path) {
+          route.pattern = read_path_pattern(value);
+        } else {
+          value.fail("belongs to one route. Put it under [[route]]");
+        }
+      });
+    }
+  }
+
+  void read_routes(const Value& routes) {
+    if (routes.shape != Value::Shape::list) routes.fail("begin each route with [[route]], in double brackets");
+    for (const Value& table : routes.children) {
+      Route route = rules().defaults;
+      read_route(table, route, true);
+      if (std::ranges::count(table.children, "path", &Value::name) == 0) {
+        attempt([&] { table.fail(R"(has no path. Add one, such as path = "/payments")"); });
+      }
+      if (std::ranges::any_of(rules().routes,
+                              [&](const Route& each) { return shadows(each.pattern, route.pattern); })) {
+        draft_.settings.warnings.push_back(
+            table.place + ": this route never applies, as an earlier one matches all of its paths. Move it up");
+      }
+      rules().routes.push_back(std::move(route));
+    }
+  }
+
+  void check_secret() const {
+    const std::optional<Value> secret = variable("SEMEL_SECRET");
+    if (!secret) return;
+    const std::string_view digits = std::string_view(secret->written).substr(0, secret->written.find_first_of("\r\n"));
+    if (digits.size() != 64 || !std::ranges::all_of(digits, is_hex)) {
+      secret->fail("expected 64 hex digits, as `openssl rand -hex 32` prints them");
+    }
+  }
+
+  const Sources& sources_;
+  Draft draft_;
+  std::vector<std::string> mistakes_;
+};
+
+}  // namespace
+
+std::string flag_for(std::string_view setting) {
+  std::string flag = "--" + std::string(setting);
+  std::ranges::replace(flag, '.', '-');
+  return flag;
+}
+
+Settings load(const Sources& sources) { return Loader(sources).load(); }
+
+}  // namespace semel::config

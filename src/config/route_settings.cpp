@@ -1,0 +1,155 @@
+#include "config/route_settings.hpp"
+
+#include <array>
+
+#include "config/addresses.hpp"
+#include "core/decisions.hpp"
+
+namespace semel::config {
+namespace {
+
+using core::Source;
+using gateway::Route;
+
+constexpr Duration kShortestLease = 100ms;
+
+template <class Read>
+auto read_each(const Value& value, const Read& read) {
+  std::vector<decltype(read(value))> results;
+  for (const Value& item : value.list()) results.push_back(read(item));
+  return results;
+}
+
+std::string read_method(const Value& value) {
+  if (!is_token(value.text()) || value.text() == "*") value.expected(R"(a list of methods, such as ["POST", "PUT"])");
+  return upper(value.text());
+}
+
+std::string read_header_name(const Value& value) {
+  if (!is_token(value.text())) value.expected(R"(a header's name, such as "X-Org")");
+  return value.text();
+}
+
+bool is_pointer(std::string_view text) {
+  for (size_t at = 0; (at = text.find('~', at)) != std::string_view::npos; ++at) {
+    if (text.substr(at, 2) != "~0" && text.substr(at, 2) != "~1") return false;
+  }
+  return text.starts_with('/');
+}
+
+std::string read_pointer(const Value& value) {
+  if (!is_pointer(value.text())) value.expected(R"(a JSON pointer, such as "/meta/sent_at")");
+  return value.text();
+}
+
+std::pair<std::string, std::string> read_kind_and_name(const Value& value) {
+  const std::string text = value.text();
+  std::string_view name = text;
+  const std::string_view kind = cut(name, ':');
+  return {lower(trim(kind)), std::string(trim(name))};
+}
+
+Source read_key_source(const Value& value) {
+  const auto [kind, name] = read_kind_and_name(value);
+  if (kind == "header" && is_token(name)) return {Source::Kind::header, name};
+  if (kind == "json" && is_pointer(name)) return {Source::Kind::json, name};
+  value.expected(R"("header:NAME" or "json:/pointer")");
+}
+
+Source read_caller_source(const Value& value) {
+  const auto [kind, name] = read_kind_and_name(value);
+  if (kind == "header" && is_token(name)) return {Source::Kind::header, name};
+  if (kind == "cookie" && is_token(name)) return {Source::Kind::cookie, name};
+  if (kind == "jwt") value.fail(R"(jwt: is not supported by this version. Use "header:NAME" or "cookie:NAME")");
+  value.expected(R"("header:NAME" or "cookie:NAME")");
+}
+
+void read_key(Route& route, const Value& value) {
+  route.policy.key = read_each(value, read_key_source);
+  if (route.policy.key.empty()) value.fail("needs at least one source. To guard nothing, write methods = []");
+}
+
+void read_outcomes(Route& route, const Value& value) {
+  std::map<int, core::Outcome> rules;
+  for (const Value& rule : value.members()) {
+    const std::string name = lower(rule.name);
+    const bool is_class = name.size() == 3 && name.ends_with("xx");
+    if (name.size() != 3 || name[0] < '2' || name[0] > '5' || !(is_class || std::ranges::all_of(name, is_digit))) {
+      rule.fail(R"(is not a status from "200" to "599", or a class from "2xx" to "5xx")");
+    }
+    const std::optional<core::Outcome> outcome = core::parse_outcome(rule.text());
+    if (!outcome) rule.expected(R"("keep", "release" or "doubt")");
+    rules[std::stoi(name)] = *outcome;
+  }
+  route.policy.outcomes = std::move(rules);
+}
+
+void read_mode(Route& /*route*/, const Value& value) {
+  if (value.choice<size_t>({"sync", "observe", "async"}) == 0) return;
+  value.fail('"' + value.text() + R"(" is not supported by this version. Remove the setting, or write "sync")");
+}
+
+void unsupported(Route& /*route*/, const Value& value) { refuse_unsupported(value); }
+
+using V = const Value&;
+
+constexpr auto kSettings = std::to_array<Setting<Route>>({
+    {"upstream", [](Route& r, V v) { r.upstream = read_upstream(v); }},
+    {"store", [](Route& r, V v) { r.store = read_store(v); }},
+    {"methods", [](Route& r, V v) { r.policy.methods = read_each(v, read_method); }},
+    {"key", read_key},
+    {"require_key", [](Route& r, V v) { r.policy.require_key = v.boolean(); }},
+    {"key_format", [](Route& r, V v) { r.policy.key_format = v.choice<core::KeyFormat>({"any", "uuid"}); }},
+    {"forward_key", [](Route& r, V v) { r.forward_key = v.boolean(); }},
+    {"caller", [](Route& r, V v) { r.policy.caller = read_each(v, read_caller_source); }},
+    {"credentials", [](Route& r, V v) { r.policy.credentials = read_each(v, read_header_name); }},
+    {"ttl", [](Route& r, V v) { r.policy.ttl = v.duration_or_forever(); }},
+    {"doubt_ttl", [](Route& r, V v) { r.policy.doubt_ttl = v.duration_or_forever(); }},
+    {"fingerprint",
+     [](Route& r, V v) { r.policy.fingerprint = v.choice<core::FingerprintMode>({"semantic", "bytes", "none"}); }},
+    {"ignore", [](Route& r, V v) { r.policy.ignore = read_each(v, read_pointer); }},
+    {"mismatch_status", [](Route& r, V v) { r.policy.mismatch_status = static_cast<int>(v.integer(400, 499)); }},
+    {"wait", [](Route& r, V v) { r.policy.wait = v.duration(0s); }},
+    {"timeout", [](Route& r, V v) { r.timeout = v.duration(1ms); }},
+    {"max_run", [](Route& r, V v) { r.max_run = v.duration(1ms); }},
+    {"lease", [](Route& r, V v) { r.policy.lease = v.duration(kShortestLease); }},
+    {"outcomes", read_outcomes},
+    {"on_doubt", [](Route& r, V v) { r.policy.on_doubt = v.choice<core::OnDoubt>({"hold", "retry"}); }},
+    {"keep_response", [](Route& r, V v) { r.policy.keep_response = v.boolean(); }},
+    {"replay_cookies", [](Route& r, V v) { r.policy.replay_cookies = v.boolean(); }},
+    {"on_store_down",
+     [](Route& r, V v) { r.policy.on_store_down = v.choice<core::OnStoreDown>({"refuse", "local", "pass"}); }},
+    {"max_request", [](Route& r, V v) { r.policy.max_request = v.size(1 * kGiB); }},
+    {"max_response", [](Route& r, V v) { r.policy.max_response = v.size(256 * kMiB); }},
+    {"mode", read_mode},
+    {"reconcile", unsupported},
+    {"reconcile_token", unsupported},
+    {"max_doubts", unsupported},
+    {"saga", unsupported},
+    {"authorize", unsupported},
+});
+
+}  // namespace
+
+std::span<const Setting<Route>> route_settings() { return kSettings; }
+
+core::Segments read_path_pattern(const Value& value) {
+  const std::string text = value.text();
+  if (!text.starts_with('/') || text.find_first_of("?#") != std::string::npos) {
+    value.expected(R"(a path with no host or query, such as "/payments/*/refund")");
+  }
+  core::Segments pattern = core::route_segments(text);
+  for (const std::string& segment : pattern) {
+    if (segment == "**" && &segment != &pattern.back()) value.expected("** only at the end");
+    // As literal text these would match nothing, and the route would silently not apply.
+    const bool placeholder = segment.starts_with(':') || segment.starts_with('{') || segment.starts_with('<');
+    if (placeholder || (segment.find('*') != std::string::npos && segment != "*" && segment != "**")) {
+      value.expected("* in place of one whole segment, or a final ** for the rest");
+    }
+  }
+  return pattern;
+}
+
+void refuse_unsupported(const Value& value) { value.fail("is not supported by this version. Remove it"); }
+
+}  // namespace semel::config

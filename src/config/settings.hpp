@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "gateway/rules.hpp"
+#include "http/server.hpp"
+#include "telemetry/log.hpp"
+
+namespace semel::config {
+
+inline constexpr std::string_view kMemoryStore = "memory://";
+
+struct Limits {
+  size_t connections = 20'000;
+  size_t buffered_bytes = 1 * kGiB;
+  http::Timeouts timeouts;
+
+  bool operator==(const Limits&) const = default;
+};
+
+/// docs/settings.md describes each member. A store is named by its absolute directory, or `kMemoryStore`.
+struct Settings {
+  net::HostPort listen{"127.0.0.1", 8080};
+  net::HostPort admin{"127.0.0.1", 8081};
+  /// 0 is one for each core.
+  unsigned threads = 0;
+  Duration store_timeout = 2s;
+  Duration drain_delay = 0s;
+  Duration drain_timeout = 25s;
+  Limits limits;
+  telemetry::LogFormat log_format = telemetry::LogFormat::text;
+  telemetry::Level log_level = telemetry::Level::info;
+  std::optional<net::TlsContext> tls;
+  gateway::Rules rules;
+
+  /// What is allowed but is unlikely to be meant.
+  std::vector<std::string> warnings;
+
+  /// Every store that a route uses.
+  [[nodiscard]] std::set<std::string> stores() const {
+    std::set<std::string> names{rules.defaults.store};
+    for (const gateway::Route& route : rules.routes) names.insert(route.store);
+    return names;
+  }
+
+  [[nodiscard]] bool has_upstream() const { return !rules.defaults.upstream.server.host.empty(); }
+};
+
+using Strings = std::map<std::string, std::string, std::less<>>;
+
+/// Where settings come from. Flags beat the environment, which beats the file.
+struct Sources {
+  /// By the setting's name, as in `log.level`.
+  Strings flags;
+  Strings environment;
+  /// Empty for none.
+  std::string file;
+};
+
+/// Says for each mistake where it is, what is wrong and what to write instead.
+class Invalid : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// As in `--log-level` for `log.level`.
+std::string flag_for(std::string_view setting);
+
+/// Also reads the certificates. Throws `Invalid`.
+Settings load(const Sources& sources);
+
+}  // namespace semel::config

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "config/route_settings.hpp"
+
+namespace semel::config {
+
+/// Settings while they are being read.
+struct Draft {
+  Settings settings;
+  // These mean something only together.
+  std::optional<Value> certificate;
+  std::optional<Value> key;
+  std::optional<Value> upstream_authorities;
+  std::optional<Value> cors_origins;
+  std::optional<Value> cors_credentials;
+};
+
+/// Those that a variable can set too. One in a table has a name like `tls.cert`.
+std::span<const Setting<Draft>> top_settings();
+
+void finish_tls(Draft& draft);
+void finish_upstream_tls(Draft& draft);
+void finish_cors(Draft& draft);
+
+}  // namespace semel::config

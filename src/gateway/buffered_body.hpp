@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gateway/visit.hpp"
+
+namespace semel::gateway {
+
+/// A request's body, read into memory because nothing may be claimed before all of it is known.
+class BufferedBody : Pinned {
+ public:
+  explicit BufferedBody(Visit& visit) : visit_(visit), memory_(visit.memory()) {}
+
+  /// Reads what is left of it. Returns why it could not, or nothing.
+  net::Task<std::optional<Problem>> read();
+
+  [[nodiscard]] std::string_view bytes() const { return bytes_; }
+
+  /// Whether reading stopped at `max_request`.
+  [[nodiscard]] bool too_large() const { return too_large_; }
+
+  /// Whether working through it takes long enough to hold up other connections.
+  [[nodiscard]] bool is_heavy() const;
+
+ private:
+  Visit& visit_;
+  std::string bytes_;
+  http::Reservation memory_;
+  bool too_large_ = false;
+};
+
+}  // namespace semel::gateway

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "core/event.hpp"
+#include "gateway/rules.hpp"
+#include "http/server.hpp"
+#include "store/store.hpp"
+
+namespace semel::guard {
+class Guard;
+}
+
+namespace semel::gateway {
+
+/// What the gateways of all loops share, for as long as the process runs.
+struct Shared {
+  /// By the names that routes use.
+  std::map<std::string, std::unique_ptr<store::Backend>> stores;
+  std::unique_ptr<store::Backend> fallback_store;
+  Duration store_timeout;
+  http::Budget memory;
+  core::EventSink on_event;
+  core::AnswerSink on_answer;
+};
+
+/// Serves the requests of one loop.
+class Gateway final : public http::Handler {
+ public:
+  Gateway(Shared& shared, const Rules& rules);
+  ~Gateway() override;
+
+  /// Requests that have begun keep the rules that they began with.
+  void use(const Rules& rules);
+
+  net::Task<> handle(http::Exchange& exchange) override;
+  void refuse(http::Exchange& exchange, http::Error error) override;
+
+  /// Waits for results that a store has not yet taken. False if some are left at the deadline.
+  net::Task<bool> drain(net::Deadline deadline);
+
+ private:
+  class Router;
+
+  Shared& shared_;
+  std::map<std::string, std::unique_ptr<guard::Guard>> guards_;
+  std::shared_ptr<const Router> router_;
+};
+
+}  // namespace semel::gateway

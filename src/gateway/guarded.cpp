@@ -1,0 +1,117 @@
+#include "gateway/guarded.hpp"
+
+#include "core/caller.hpp"
+#include "core/fingerprint.hpp"
+#include "core/key.hpp"
+#include "gateway/buffered_body.hpp"
+#include "gateway/execution.hpp"
+#include "gateway/pass_through.hpp"
+#include "gateway/replay.hpp"
+#include "net/offload.hpp"
+
+namespace semel::gateway {
+namespace {
+
+using core::Verdict;
+using KeyResult = core::KeySearch::Result;
+
+template <class Work>
+net::Task<> work_through(const BufferedBody& body, Work work) {
+  if (body.is_heavy()) return net::offload(std::move(work));
+  work();
+  return {};
+}
+
+/// All but the fingerprint, which needs the body.
+std::optional<core::Operation> identify(const Visit& visit, const core::Key& key) {
+  const http::Request& request = visit.request();
+  const std::optional<std::string> caller = core::name_caller(visit.policy(), request.headers);
+  if (!caller) return std::nullopt;
+  core::Operation operation{
+      .key_as_sent = key.as_sent,
+      .method = upper(request.method),
+      .path = core::normalize_path(request.path()),
+  };
+  operation.id = core::operation_id({visit.rules().space, key.canonical, operation.method, operation.path, *caller});
+  operation.credentials =
+      core::hash_credentials(visit.policy(), operation.id, request.host.value_or(""), request.headers);
+  return operation;
+}
+
+void refuse_for(Visit& visit, Verdict verdict, const core::Record& found) {
+  if (verdict == Verdict::caller_mismatch) {
+    visit.refuse(problems::caller_mismatch());
+  } else if (verdict == Verdict::payload_mismatch) {
+    visit.refuse(problems::payload_mismatch(visit.policy()));
+  } else if (verdict == Verdict::not_kept) {
+    visit.set_cache_status(CacheStatus::hit);
+    visit.refuse(problems::response_not_kept(found.status));
+  } else {
+    visit.set_cache_status(CacheStatus::pending);
+    visit.refuse(verdict == Verdict::in_doubt ? problems::outcome_unknown(found.status) : problems::in_progress());
+  }
+}
+
+net::Task<> serve_keyed(Visit& visit, const core::Key& key, BufferedBody& body) {
+  const http::Request& request = visit.request();
+  const core::Policy& policy = visit.policy();
+  visit.set_key(key.as_sent);
+  std::optional<core::Operation> operation = identify(visit, key);
+  if (!operation) co_return visit.refuse(problems::caller_unknown(policy));
+
+  std::optional<Problem> problem = co_await body.read();
+  if (problem) co_return visit.refuse(std::move(*problem));
+  std::optional<core::Digest> fingerprint;
+  net::Task<> hashing = work_through(body, [&] {
+    fingerprint = core::fingerprint(policy, operation->id, {request.query(), request.headers, body.bytes()});
+  });
+  co_await hashing;
+  if (!fingerprint) co_return visit.refuse(problems::nested_too_deeply());
+  operation->fingerprint = *fingerprint;
+
+  // Answers are never dropped for lack of room, so no more are asked for while they take more than there is.
+  if (visit.memory().overdrawn()) co_return visit.refuse(problems::out_of_memory_budget());
+  const guard::Admission admission = co_await visit.guard().admit(policy, *operation);
+  if (!admission.verdict) {
+    visit.refuse(problems::store_unavailable(admission.cause));
+  } else if (admission.claim) {
+    co_await execute(visit, *admission.claim, body.bytes());
+  } else if (admission.verdict == Verdict::run) {
+    co_await pass_through(visit, body.bytes());
+  } else if (admission.verdict == Verdict::replay) {
+    co_await replay(visit, admission.found);
+  } else {
+    refuse_for(visit, *admission.verdict, admission.found);
+  }
+}
+
+}  // namespace
+
+net::Task<> serve_guarded(Visit& visit) {
+  const Headers headers = visit.request().headers;
+  const core::Policy& policy = visit.policy();
+  BufferedBody body(visit);
+  core::KeySearch search = core::find_key(policy, headers, std::nullopt);
+  if (search.result == KeyResult::needs_body) {
+    std::optional<Problem> problem = co_await body.read();
+    // A large upload that is not JSON has no key in it, and may pass like any other.
+    if (problem && (!body.too_large() || core::is_json(headers))) co_return visit.refuse(std::move(*problem));
+    const std::string_view searched = problem ? std::string_view() : body.bytes();
+    net::Task<> searching = work_through(body, [&] { search = core::find_key(policy, headers, searched); });
+    co_await searching;
+  }
+
+  if (search.result == KeyResult::found) {
+    co_await serve_keyed(visit, search.key, body);
+  } else if (search.result == KeyResult::invalid) {
+    visit.refuse(problems::key_invalid(policy, search.cause));
+  } else if (search.result == KeyResult::too_deep) {
+    visit.refuse(problems::nested_too_deeply());
+  } else if (policy.require_key) {
+    visit.refuse(problems::key_missing(policy));
+  } else {
+    co_await pass_through(visit, body.bytes());
+  }
+}
+
+}  // namespace semel::gateway

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace semel::gateway {
+
+inline constexpr std::string_view kAttemptHeader = "Idempotency-Attempt";
+inline constexpr std::string_view kCacheStatusHeader = "X-Idempotency-Cache-Status";
+inline constexpr std::string_view kReplayedHeader = "Idempotent-Replayed";
+
+}  // namespace semel::gateway

@@ -1,0 +1,171 @@
+#include "gateway/problem.hpp"
+
+#include <boost/json/serialize.hpp>
+#include <fmt/core.h>
+
+#include "core/json_limits.hpp"
+
+namespace semel::gateway {
+namespace {
+
+constexpr std::string_view kSoon = "1";
+constexpr std::string_view kLater = "30";
+
+std::string describe(const core::Source& source) {
+  switch (source.kind) {
+    case core::Source::Kind::header: return fmt::format("the {} header", source.name);
+    case core::Source::Kind::cookie: return fmt::format("the {} cookie", source.name);
+    case core::Source::Kind::json: break;
+  }
+  return fmt::format("{} in the JSON body", source.name);
+}
+
+Problem too_large(std::string detail) { return {"request-too-large", 413, "Request too large", std::move(detail)}; }
+
+Problem running(int status, std::string detail) {
+  return {"in-progress", status, "Request in progress", std::move(detail), kSoon};
+}
+
+Problem in_doubt(int status, std::string_view what_happened, int original_status) {
+  return {"outcome-unknown",
+          status,
+          "Outcome unknown",
+          fmt::format("{}, so it may or may not have been carried out. Do not use a new key: retry with this one "
+                      "later, or ask the API's operator.",
+                      what_happened),
+          kLater,
+          original_status};
+}
+
+Problem nothing_sent(std::string_view code, std::string_view title, std::string_view why, std::string cause) {
+  return {code,
+          503,
+          title,
+          fmt::format("{}. This request was not sent to the API; retry it with the same key.", why),
+          kSoon,
+          0,
+          std::move(cause)};
+}
+
+Problem overloaded(std::string_view cause) {
+  return nothing_sent("overloaded", "Overloaded", fmt::format("The gateway is at a limit: {}", cause),
+                      std::string(cause));
+}
+
+}  // namespace
+
+std::string Problem::json() const {
+  std::string text = fmt::format(
+      R"({{"type":"urn:semel:error:{0}","title":"{1}","status":{2},"detail":{3},"code":"{0}","retryable":{4})", code,
+      title, status, boost::json::serialize(boost::json::string_view(detail)), !retry_after.empty());
+  if (original_status != 0) text += fmt::format(R"(,"original_status":{})", original_status);
+  return text + "}\n";
+}
+
+namespace problems {
+
+Problem key_missing(const core::Policy& policy) {
+  return {"key-missing", 400, "Idempotency key missing",
+          fmt::format("This request needs an idempotency key. Send a new UUID as {}, and the same one in each retry.",
+                      describe(policy.key.front()))};
+}
+
+Problem key_invalid(const core::Policy& policy, std::string_view cause) {
+  const bool uuid = policy.key_format == core::KeyFormat::uuid;
+  return {"key-invalid", 400, "Idempotency key invalid",
+          fmt::format("The idempotency key cannot be used: {}. Send one key, {}.", cause,
+                      uuid ? "a UUID" : "of 1 to 255 printable ASCII characters")};
+}
+
+Problem payload_mismatch(const core::Policy& policy) {
+  return {"payload-mismatch", policy.mismatch_status, "Request differs from the original",
+          "This key was first used with another query, media type or body. Send the original request to learn its "
+          "result, or use a new key if this is a new operation."};
+}
+
+Problem caller_unknown(const core::Policy& policy) {
+  std::string needed;
+  for (const core::Source& source : policy.caller) needed += (needed.empty() ? "" : " and ") + describe(source);
+  return {"caller-unknown", 401, "Caller unknown",
+          fmt::format("Keys belong to a caller, who is known by {}. Send that, with one value.", needed)};
+}
+
+Problem caller_mismatch() {
+  return {"caller-mismatch", 403, "Key was used with other credentials",
+          "This key was first used with other credentials, and that request may have run. Do not use a new key, which "
+          "could run it twice: retry with the original credentials. The gateway's `caller` setting allows credentials "
+          "to change between retries."};
+}
+
+Problem in_progress() {
+  return running(409, "The first request with this key is still running. Retry with the same key.");
+}
+
+Problem still_running() {
+  return running(504, "The API has not answered yet, and the request goes on. Retry with the same key for its result.");
+}
+
+Problem outcome_unknown(int original_status) {
+  return in_doubt(409, "The first request with this key ended without a definite answer", original_status);
+}
+
+Problem no_whole_answer(std::string_view cause, int original_status) {
+  return in_doubt(502, fmt::format("The request was sent, but the API gave no whole answer ({})", cause),
+                  original_status);
+}
+
+Problem response_not_kept(int original_status) {
+  return {"response-not-kept",
+          410,
+          "Response not kept",
+          "The first request with this key was carried out, but its response was too large or is not to be kept. "
+          "Do not repeat it with a new key; ask the API for the result.",
+          {},
+          original_status};
+}
+
+Problem request_too_large(const core::Policy& policy) {
+  return too_large(fmt::format("The body is larger than the {} bytes that max_request allows. Send a smaller one.",
+                               policy.max_request));
+}
+
+Problem nested_too_deeply() {
+  return too_large(fmt::format("The JSON body is nested more than {} deep. Send a flatter one.", core::kMaxJsonDepth));
+}
+
+Problem upstream_failed(http::Error error) {
+  return {"upstream-failed",
+          error.fault == http::Fault::timed_out ? 504 : 502,
+          "No answer from the API",
+          fmt::format("The API gave no valid answer ({}). It may have carried out the request, so check before you "
+                      "repeat it.",
+                      error.cause),
+          {},
+          0,
+          std::string(error.cause)};
+}
+
+Problem upstream_unreachable(std::string cause) {
+  return nothing_sent("upstream-unreachable", "API unreachable", "The gateway cannot connect to the API",
+                      std::move(cause));
+}
+
+Problem store_unavailable(std::string_view cause) {
+  return nothing_sent("store-unavailable", "Store unavailable",
+                      fmt::format("The gateway cannot use its store: {}", cause), std::string(cause));
+}
+
+Problem out_of_memory_budget() { return overloaded("too many bytes are buffered"); }
+
+Problem unreadable(http::Error error) {
+  if (error.fault == http::Fault::overloaded) return overloaded(error.cause);
+  if (error.fault == http::Fault::timed_out) {
+    return {"request-timeout", 408, "Request too slow",
+            fmt::format("The request was not read: {}. Retry it with the same key.", error.cause), kSoon};
+  }
+  return {"bad-request", error.fault == http::Fault::head_too_large ? 431 : 400, "Bad request",
+          fmt::format("The request cannot be read: {}. Correct it and send it again.", error.cause)};
+}
+
+}  // namespace problems
+}  // namespace semel::gateway

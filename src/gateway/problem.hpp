@@ -1,0 +1,48 @@
+// Semel's own errors (RFC 9457). docs/errors.md describes each.
+#pragma once
+
+#include <string>
+
+#include "core/policy.hpp"
+#include "http/message.hpp"
+
+namespace semel::gateway {
+
+struct Problem {
+  std::string_view code;
+  int status;
+  std::string_view title;
+  std::string detail;
+  /// In seconds. Empty if a retry would get the same answer.
+  std::string_view retry_after{};
+  int original_status = 0;
+  /// For the log only, since it may describe the network behind Semel.
+  std::string cause{};
+
+  [[nodiscard]] std::string json() const;
+};
+
+namespace problems {
+
+Problem key_missing(const core::Policy& policy);
+Problem key_invalid(const core::Policy& policy, std::string_view cause);
+Problem payload_mismatch(const core::Policy& policy);
+Problem caller_unknown(const core::Policy& policy);
+Problem caller_mismatch();
+Problem in_progress();
+Problem still_running();
+Problem outcome_unknown(int original_status);
+Problem no_whole_answer(std::string_view cause, int original_status);
+Problem response_not_kept(int original_status);
+Problem request_too_large(const core::Policy& policy);
+Problem nested_too_deeply();
+Problem upstream_failed(http::Error error);
+Problem upstream_unreachable(std::string cause);
+Problem store_unavailable(std::string_view cause);
+Problem out_of_memory_budget();
+
+/// For a request that could not be read.
+Problem unreadable(http::Error error);
+
+}  // namespace problems
+}  // namespace semel::gateway

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/event.hpp"
+#include "gateway/problem.hpp"
+#include "gateway/rules.hpp"
+#include "http/client.hpp"
+#include "http/exchange.hpp"
+
+namespace semel::guard {
+class Guard;
+}
+
+namespace semel::gateway {
+
+/// A route, with one loop's means of serving it.
+struct Lane {
+  const Route* route;
+  http::Client* upstream;
+  guard::Guard* guard;
+};
+
+enum class CacheStatus : uint8_t { none, miss, hit, pending };
+
+/// One request's passage through the gateway. Every head that leaves for the API or the client is written here.
+class Visit : Pinned {
+ public:
+  Visit(http::Exchange& exchange, const Rules& rules, const Lane& lane, http::Budget& memory)
+      : exchange_(exchange), rules_(rules), lane_(lane), memory_(memory) {}
+
+  [[nodiscard]] http::Exchange& exchange() const { return exchange_; }
+  [[nodiscard]] const http::Request& request() const { return exchange_.request(); }
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+  [[nodiscard]] const Route& route() const { return *lane_.route; }
+  [[nodiscard]] const core::Policy& policy() const { return lane_.route->policy; }
+  [[nodiscard]] http::Client& upstream() const { return *lane_.upstream; }
+  [[nodiscard]] guard::Guard& guard() const { return *lane_.guard; }
+  [[nodiscard]] http::Budget& memory() const { return memory_; }
+
+  /// From now on answers echo the key, which must outlive them.
+  void set_key(std::string_view as_sent) { key_ = as_sent; }
+  void set_cache_status(CacheStatus status) { cache_status_ = status; }
+
+  /// Queues the request's line and headers for the API, all but the framing.
+  void write_request(http::Link& link) const;
+
+  /// Queues the head of the API's answer, fresh or stored.
+  void write_answer(int status, std::string_view reason, std::vector<Header> headers, std::optional<uint64_t> length,
+                    bool replayed = false);
+  void write_answer(const http::Response& response);
+
+  /// Queues an interim answer, unless it is `100 Continue`, which is Semel's to give.
+  void write_interim(const http::Response& response) const;
+
+  /// Queues a whole error.
+  void refuse(Problem problem);
+
+  /// Notes for the log why an answer was not finished.
+  void note(std::string_view cause) { cause_ = cause; }
+
+  [[nodiscard]] core::Answered summary() const;
+
+ private:
+  http::Exchange& exchange_;
+  const Rules& rules_;
+  const Lane& lane_;
+  http::Budget& memory_;
+  std::string_view key_;
+  CacheStatus cache_status_ = CacheStatus::none;
+  std::string_view code_;
+  std::string cause_;
+};
+
+}  // namespace semel::gateway
