@@ -1,4 +1,4 @@
-# One target for each folder. scripts/check_layers.py holds the includes to the same order.
+# One target for each folder. scripts/check_sources.py holds the includes to the same order.
 add_library(semel-base INTERFACE)
 target_include_directories(semel-base INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(semel-base INTERFACE Boost::headers fmt::fmt Threads::Threads)
