@@ -25,8 +25,8 @@ class Buffer {
 
   template <class... Parts>
   void append(const Parts&... parts) {
-    char* out = room((std::string_view(parts).size() + ...)).data();
-    ((out = std::ranges::copy(std::string_view(parts), out).out), ...);
+    char* out = room((view_of(parts).size() + ...)).data();
+    ((out = std::ranges::copy(view_of(parts), out).out), ...);
     end_ = static_cast<size_t>(out - data_.get());
   }
 
@@ -43,6 +43,14 @@ class Buffer {
 
  private:
   static constexpr size_t kSmallestCapacity = 1024;
+
+  static std::string_view view_of(std::string_view text) { return text; }
+
+  /// With its size known, a literal needs no call to measure or to copy it.
+  template <size_t kSize>
+  static std::string_view view_of(const char (&literal)[kSize]) {  // NOLINT(*-c-arrays)
+    return {literal, kSize - 1};
+  }
 
   void make_room(size_t count) {
     const std::string_view held = view();

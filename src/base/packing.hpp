@@ -23,7 +23,12 @@ class Packer {
   explicit Packer(Output& output) : output_(output) {}
 
   void number(uint64_t value) {
-    Bytes<10> bytes{};
+    Bytes<10> bytes{static_cast<char>(value)};
+    // Most numbers are one byte, and a constant size needs no call to copy it.
+    if (value < 0x80) {
+      output_.append(std::string_view(bytes.data(), 1));
+      return;
+    }
     size_t size = 0;
     for (; value >= 0x80; value >>= 7) bytes[size++] = static_cast<char>(value | 0x80);
     bytes[size++] = static_cast<char>(value);

@@ -1,33 +1,35 @@
 // The canonical form is part of the stored format:
 //
 //   string   " characters END         END is 0xff, which UTF-8 never uses
-//   number   # [-] digits [e power]   without leading or trailing zeros; zero is just #
+//   number   # spelling               see canonical_number.hpp
 //   literal  t, f or n
 //   array    [ values ]               an ignored element is _
+//            ( digest values ]        whenever it has grown long, its SHA-256 so far takes its place
 //   object   { members }              each is a string and a value, sorted by name
 //            h digest                 the SHA-256 of the members, if they are long
 //
-// Hashing long objects early keeps the copying linear however deeply they nest.
+// Hashing early keeps the work in the cache, and the copying linear however deeply values nest.
 #include "core/canonical_json.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <boost/container/small_vector.hpp>
 #include <boost/endian/conversion.hpp>
 
 #include "base/buffer.hpp"
+#include "core/canonical_number.hpp"
 #include "core/json_walk.hpp"
 
 namespace semel::core {
 namespace {
 
 constexpr size_t kLongestInlineObject = 1024;
+constexpr size_t kLongestUnfoldedArray = 8192;
 constexpr std::string_view kEnd = "\xff";
 
 class Canonicalizer {
  public:
-  Canonicalizer(size_t input_size, std::span<const std::string> ignore) : ignore_(ignore) { out_.room(input_size); }
+  explicit Canonicalizer(std::span<const std::string> ignore) : ignore_(ignore) {}
 
   JsonPosition* position() { return ignore_.empty() ? nullptr : &position_; }
   [[nodiscard]] std::string_view result() const { return out_.view(); }
@@ -38,9 +40,7 @@ class Canonicalizer {
   }
 
   void member(std::string_view name) {
-    std::array<unsigned char, 8> prefix{};
-    std::copy_n(name.begin(), std::min(name.size(), prefix.size()), prefix.begin());
-    members_.push_back({boost::endian::load_big_u64(prefix.data()), out_.size(), name.size(), 0});
+    members_.push_back({0, out_.size(), name.size(), 0});
     put_string(name);
   }
 
@@ -89,41 +89,9 @@ class Canonicalizer {
   void put_string(std::string_view text) { out_.append("\"", text, kEnd); }
 
   bool put_number(std::string_view text) {
-    const bool negative = text.starts_with('-');
-    text.remove_prefix(negative ? 1 : 0);
-    char* const start = out_.room(text.size() + 24).data();
-    char* const digits = start + (negative ? 2 : 1);
-    char* end = digits;
-    int64_t power = 0;
-    bool in_fraction = false;
-    for (; !text.empty() && text[0] != 'e' && text[0] != 'E'; text.remove_prefix(1)) {
-      if (text[0] == '.') {
-        in_fraction = true;
-        continue;
-      }
-      if (text[0] != '0' || end != digits) *end++ = text[0];
-      if (in_fraction) --power;
-    }
-    if (!text.empty()) {
-      int32_t exponent = 0;
-      if (std::from_chars(text.begin() + (text[1] == '+' ? 2 : 1), text.end(), exponent).ec != std::errc())
-        return false;
-      power += exponent;
-    }
-    for (; end != digits && end[-1] == '0'; --end) ++power;
-
-    start[0] = '#';
-    if (end == digits) {
-      end = start + 1;
-    } else {
-      if (negative) start[1] = '-';
-      if (power != 0) {
-        *end = 'e';
-        end = std::to_chars(end + 1, end + 21, power).ptr;
-      }
-    }
-    out_.commit(static_cast<size_t>(end - start));
-    return true;
+    const std::optional<std::string_view> canonical = canonical_number(text, respelled_);
+    if (canonical) out_.append("#", *canonical);
+    return canonical.has_value();
   }
 
   void end_value(size_t start) {
@@ -137,13 +105,28 @@ class Canonicalizer {
       put('_');
     } else if (in_object) {
       members_.back().end = out_.size();
+    } else if (!levels_.empty() && out_.size() - levels_.back().start > kLongestUnfoldedArray) {
+      fold_array(levels_.back().start);
     }
+  }
+
+  void fold_array(size_t start) {
+    Sha256 hash;
+    hash.append(out_.view().substr(start));
+    out_.truncate(start);
+    out_.append("(", as_text(hash.finish()));
   }
 
   /// False if a name is repeated.
   bool close_object(const Level& level) {
     const std::span members(members_.data() + level.first_member, members_.size() - level.first_member);
+    out_.room(sizeof(uint64_t));  // So that a whole word can be read at the last name too.
     const std::string_view out = out_.view();
+    for (Member& member : members) {
+      const auto* word = reinterpret_cast<const unsigned char*>(out.data() + member.start + 1);
+      const uint64_t beyond_name = member.name_size < sizeof(uint64_t) ? UINT64_MAX >> (8 * member.name_size) : 0;
+      member.prefix = boost::endian::load_big_u64(word) & ~beyond_name;
+    }
     const auto name = [&](const Member& member) { return out.substr(member.start + 1, member.name_size); };
     const auto less = [&](const Member& a, const Member& b) {
       return a.prefix != b.prefix ? a.prefix < b.prefix : name(a) < name(b);
@@ -172,6 +155,7 @@ class Canonicalizer {
   JsonPosition position_;
   Buffer out_;
   Buffer sorted_;
+  std::string respelled_;
   boost::container::small_vector<Level, 16> levels_;
   boost::container::small_vector<Member, 32> members_;
 };
@@ -179,7 +163,7 @@ class Canonicalizer {
 }  // namespace
 
 JsonHashed hash_json(std::string_view json, std::span<const std::string> ignore, Sha256& hash) {
-  Canonicalizer canonical(json.size(), ignore);
+  Canonicalizer canonical(ignore);
   const JsonWalk walk = walk_json(json, canonical, canonical.position());
   if (walk != JsonWalk::complete) return walk == JsonWalk::too_deep ? JsonHashed::too_deep : JsonHashed::not_json;
   hash.append(canonical.result());

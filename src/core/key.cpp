@@ -1,5 +1,7 @@
 #include "core/key.hpp"
 
+#include <cctype>
+
 #include <fmt/core.h>
 
 #include "core/coding.hpp"
@@ -15,8 +17,8 @@ constexpr size_t kMaxKeyLength = 255;
 KeySearch refuse(std::string cause) { return {invalid, {}, std::move(cause)}; }
 
 bool is_uuid(std::string_view text) {
-  constexpr std::string_view kShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
-  return std::ranges::equal(text, kShape, [](char c, char shape) { return shape == '-' ? c == '-' : is_hex(c); });
+  return text.size() == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
+         std::ranges::count_if(text, [](unsigned char c) { return std::isxdigit(c) != 0; }) == 32;
 }
 
 /// Reads a structured-field string (RFC 9651, 3.3.3).

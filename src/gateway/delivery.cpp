@@ -36,7 +36,8 @@ void Delivery::hold_last(const http::Response& response, std::string_view bytes)
 
 net::Task<> Delivery::release() {
   sending_ = {};
-  return send();
+  co_await net::yield();
+  co_await send();
 }
 
 void Delivery::queue(const http::Response& response, std::string_view bytes) {

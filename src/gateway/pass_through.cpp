@@ -16,6 +16,7 @@ class PassThrough : Pinned {
   net::Task<> run(http::Piece first) {
     const bool harmless = request_.method == "GET" || request_.method == "HEAD" || request_.method == "OPTIONS";
     http::Error error;
+    co_await net::yield();
     do {
       uploading_ = {};
       http::Client::Dialled dialled = co_await visit_.upstream().connect(!harmless || !first.last, route().timeout);

@@ -40,6 +40,7 @@ net::Task<> replay(Visit& visit, const core::Record& record) {
   const std::string_view body = decoded ? std::string_view(*decoded) : response.body;
   visit.set_cache_status(CacheStatus::hit);
   visit.write_answer(record.status, response.reason, std::move(headers), body.size(), true);
+  co_await net::yield();
   co_await visit.exchange().send_body(body, true);
 }
 

@@ -32,6 +32,7 @@ Duration idle_limit(const Response& response) {
 
 net::Task<Error> Link::read_response(bool answers_head, net::Deadline deadline) {
   Error error = co_await read_head(response.text, deadline);
+  co_await net::yield();
   if (!error) error = parse_response(response, answers_head);
   if (!error) expect_body(response.framing, response.content_length.value_or(0));
   co_return error;

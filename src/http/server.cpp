@@ -85,6 +85,7 @@ net::Task<> Server::run(FileDescriptor socket, std::optional<net::TlsContext> tl
       const bool open = co_await await_input(session, first, deadline);
       if (!open) co_return;
     }
+    co_await net::yield();
     if (!first) deadline = net::after(timeouts_.header);
     Error error = co_await connection.read_head(request.text, deadline, &memory_);
     if (error.fault == Fault::closed || (error && !connection.has_input())) co_return;
@@ -127,7 +128,10 @@ net::Task<bool> Server::answer(Session& session, Error error) {
   }
 
   bool sent = exchange.ended();
-  if (sent && connection.backlog() > 0) sent = co_await exchange.flush();
+  if (sent && connection.backlog() > 0) {
+    co_await net::yield();
+    sent = co_await exchange.flush();
+  }
   if (sent && exchange.keep_alive()) co_return true;
   if (sent) {
     co_await close_gently(connection);

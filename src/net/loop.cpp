@@ -13,6 +13,8 @@
 namespace semel::net {
 namespace {
 
+constexpr int kMaxBusyTurns = 4;
+
 thread_local Loop* current_loop = nullptr;
 
 }  // namespace
@@ -20,6 +22,8 @@ thread_local Loop* current_loop = nullptr;
 struct Loop::State {
   uv_loop_t loop{};
   WaitList ready;
+  Event idle;
+  int busy_turns = 0;
 
   // A request sets several deadlines and almost never meets one, so all of them share one libuv timer.
   boost::intrusive::multiset<Wait, boost::intrusive::constant_time_size<false>> deadlines;
@@ -81,10 +85,15 @@ void Loop::post(std::function<void()> work) {
 void Loop::turn() {
   State& state = *state_;
   state.set_alarm();
-  uv_run(&state.loop, state.ready.empty() ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+  uv_run(&state.loop, state.ready.empty() && !state.idle.awaited() ? UV_RUN_ONCE : UV_RUN_NOWAIT);
 
   const Deadline now = Clock::now();
   while (!state.deadlines.empty() && state.deadlines.begin()->deadline_ <= now) wake(*state.deadlines.begin(), false);
+
+  if (state.idle.awaited() && (state.ready.empty() || ++state.busy_turns >= kMaxBusyTurns)) {
+    state.busy_turns = 0;
+    state.idle.notify();
+  }
 
   while (!state.ready.empty()) {
     const std::coroutine_handle<> task = state.ready.front().task_;
@@ -107,6 +116,13 @@ void Wait::await_suspend(std::coroutine_handle<> task) {
   if (list_ != nullptr) list_->push_back(*this);
   if (deadline_ != kNever) Loop::current().set_timer(*this);
 }
+
+Wait yield() {
+  WaitList& ready = Loop::current().state_->ready;
+  return {&ready, kNever, ready.empty()};
+}
+
+Wait until_idle() { return Loop::current().state_->idle.wait(); }
 
 void Event::notify() {
   while (!waiting_.empty()) Loop::current().wake(waiting_.front(), true);

@@ -34,6 +34,8 @@ class Loop : Pinned {
  private:
   friend class Event;
   friend class Wait;
+  friend Wait yield();
+  friend Wait until_idle();
   struct State;
 
   void turn();

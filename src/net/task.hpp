@@ -39,6 +39,10 @@ class [[nodiscard]] Task {
 
     std::coroutine_handle<> awaiting = std::noop_coroutine();
 
+    // Telling the allocator the size spares it a look-up.
+    static void* operator new(size_t size) { return ::operator new(size); }  // NOLINT(cert-dcl54-cpp, misc-new-*)
+    static void operator delete(void* frame, size_t size) { ::operator delete(frame, size); }
+
     Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }
     std::suspend_never initial_suspend() noexcept { return {}; }
     ResumeAwaiting final_suspend() noexcept { return {}; }

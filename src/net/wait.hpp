@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <coroutine>
+#include <ctime>
 
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set_hook.hpp>
@@ -11,7 +12,18 @@
 
 namespace semel::net {
 
-using Clock = std::chrono::steady_clock;
+inline std::chrono::nanoseconds read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+/// Steady, and exact to the kernel's tick of 1 to 10 ms. A request reads it a dozen times, and the exact clock costs
+/// several times as much.
+struct Clock : std::chrono::steady_clock {
+  static time_point now() { return time_point(read_clock(CLOCK_MONOTONIC_COARSE)); }
+};
+
 using Deadline = Clock::time_point;
 
 inline constexpr Deadline kNever = Deadline::max();
@@ -47,6 +59,13 @@ class [[nodiscard]] Wait : public boost::intrusive::list_base_hook<AutoUnlink>,
 
 inline Wait sleep_until(Deadline deadline) { return {nullptr, deadline}; }
 inline Wait sleep(Duration duration) { return sleep_until(after(duration)); }
+
+/// Lets the turn's other tasks run first. When all of them read, then all compute, then all write, each kind of code
+/// stays in the processor's caches.
+Wait yield();
+
+/// Waits until the loop has nothing else to do, or has done a few turns' worth of it.
+Wait until_idle();
 
 /// Wakes the tasks that wait for it now; it remembers nothing. They run later in the same turn of the loop, never
 /// inside `notify`. For one loop only.

@@ -12,7 +12,7 @@ namespace semel::store {
 
 using WallClock = std::function<Time()>;
 
-inline Time system_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+inline Time system_time() { return Time(std::chrono::floor<Duration>(net::read_clock(CLOCK_REALTIME_COARSE))); }
 
 struct RowIdHash {
   using is_avalanching = void;  // NOLINT(readability-identifier-naming): tells Boost that ids are hashes already

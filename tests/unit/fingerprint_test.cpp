@@ -122,6 +122,13 @@ TEST(JsonFingerprint, ComparesNumbersExactly) {
   EXPECT_NE(json("0.1"), json("0.10000000000000000000000001"));
   EXPECT_NE(json("[1e400]"), json("[1e401]"));
   EXPECT_EQ(json("[1e400]"), json("[100E+398]"));
+  for (size_t zeros = 1; zeros < 70; ++zeros) {
+    EXPECT_EQ(json("12" + std::string(zeros, '0')), json(fmt::format("1.2e{}", zeros + 1)));
+    EXPECT_EQ(json("-0." + std::string(zeros, '0') + "120"), json(fmt::format("-12e-{}", zeros + 2)));
+    EXPECT_EQ(json("1." + std::string(zeros, '0') + "2"),
+              json(fmt::format("1{}2e-{}", std::string(zeros, '0'), zeros + 1)));
+    EXPECT_EQ(json("0." + std::string(zeros, '0')), json("0"));
+  }
   EXPECT_EQ(json("[-0.0]"), json("[0]"));
   EXPECT_NE(json("[1e99999999999]"), json("[1e99999999998]"));
   EXPECT_NE(json("[1]"), json(R"(["1"])"));
@@ -132,6 +139,17 @@ TEST(JsonFingerprint, SortsLongObjectsToo) {
   const auto body = [&](fmt::format_string<const std::string&> shape) { return json(fmt::format(shape, text)); };
   EXPECT_EQ(body(R"({{"a":{{"x":"{}","y":1}},"b":2}})"), body(R"({{"b":2,"a":{{"y":1,"x":"{}"}}}})"));
   EXPECT_NE(body(R"({{"a":{{"x":"{}","y":1}},"b":2}})"), body(R"({{"a":{{"x":"{}","y":2}},"b":2}})"));
+}
+
+TEST(JsonFingerprint, SeesEveryElementOfALongArray) {
+  std::vector<int> numbers(10'000, 7);
+  const auto base = json(fmt::format("[{}]", fmt::join(numbers, ",")));
+  EXPECT_EQ(base, json(fmt::format("[{}.0]", fmt::join(numbers, ".00 , "))));
+  for (const size_t at : {0, 4095, 4096, 9999}) {
+    std::vector<int> changed = numbers;
+    changed[at] = 8;
+    EXPECT_NE(base, json(fmt::format("[{}]", fmt::join(changed, ",")))) << at;
+  }
 }
 
 TEST(JsonFingerprint, FallsBackToBytes) {

@@ -58,20 +58,32 @@ rocksdb::Options database_options(const WallClock& clock) {
   return options;
 }
 
-std::vector<const Table::value_type*> sorted_by_id(const Table& rows) {
-  // The first bytes nearly always decide, and having them at hand saves a cache miss for each comparison.
-  using Item = std::pair<uint64_t, const Table::value_type*>;
-  std::vector<Item> items;
-  items.reserve(rows.size());
-  for (const auto& each : rows) {
-    items.emplace_back(boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(each.first.data())), &each);
+struct Sortable {
+  /// The id's first bytes nearly always decide, and having them at hand saves a cache miss for each comparison.
+  uint64_t prefix;
+  const RowId* id;
+  const Row* row;
+};
+
+std::vector<Sortable> sorted_by_id(const Table& rows) {
+  std::vector<Sortable> sorted;
+  sorted.reserve(rows.size());
+  for (const auto& [id, entry] : rows) {
+    sorted.push_back(
+        {boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(id.data())), &id, entry.row.get()});
   }
-  std::ranges::sort(items, [](const Item& a, const Item& b) {
-    return a.first != b.first ? a.first < b.first : as_text(a.second->first) < as_text(b.second->first);
+  std::ranges::sort(sorted, [](const Sortable& a, const Sortable& b) {
+    return a.prefix != b.prefix ? a.prefix < b.prefix : as_text(*a.id) < as_text(*b.id);
   });
-  std::vector<const Table::value_type*> sorted(items.size());
-  std::ranges::transform(items, sorted.begin(), &Item::second);
   return sorted;
+}
+
+/// In id order the rows lie all over memory, and waiting for each would be half of a checkpoint's time.
+void prefetch_ahead(const std::vector<Sortable>& sorted, size_t at) {
+  if (at + 8 >= sorted.size()) return;
+  __builtin_prefetch(sorted[at + 8].id);
+  __builtin_prefetch(sorted[at + 8].row);
+  if (const Row* row = sorted[at + 4].row) prefetch_value(*row);
 }
 
 rocksdb::Status write_file(rocksdb::SstFileWriter& file, const Table& rows, uint64_t checkpoint, Time now) {
@@ -79,10 +91,11 @@ rocksdb::Status write_file(rocksdb::SstFileWriter& file, const Table& rows, uint
   Packer out(value);
   out.number(checkpoint);
   rocksdb::Status status = file.Put(kCheckpointKey, value.view());
-  for (const Table::value_type* each : sorted_by_id(rows)) {
-    if (!status.ok()) return status;
-    const RowKey key(each->first);
-    const Row* row = each->second.row.get();
+  const std::vector<Sortable> sorted = sorted_by_id(rows);
+  for (size_t at = 0; at < sorted.size() && status.ok(); ++at) {
+    prefetch_ahead(sorted, at);
+    const RowKey key(*sorted[at].id);
+    const Row* row = sorted[at].row;
     value.clear();
     if (row != nullptr && row->expires_at > now) pack_row(out, *row);
     status = value.empty() ? file.Delete(key.slice()) : file.Put(key.slice(), value.view());

@@ -55,6 +55,7 @@ class EmbeddedStore final : public Store {
   net::Task<> ask_for_commits() {
     while (true) {
       co_await awaited_.wait();
+      co_await net::until_idle();
       if (!waiting_.empty()) engine_.commit(waiting_.begin()->first, progress_);
     }
   }

@@ -44,6 +44,7 @@ std::optional<Engine::Step> Engine::step(const RowId& id, const std::optional<Ch
 
   SharedRow row = unless_expired(entry != nullptr ? entry->row : archived.row, time);
   if (!change || !has_revision(row, change->expected)) {
+    if (row) prefetch_value(*row);
     return Step{{found, std::move(row), time}, entry != nullptr ? entry->batch : 0};
   }
   if (failed_) return Step{{not_sent, nullptr, time, kFailedCause}};
@@ -75,9 +76,9 @@ void Engine::commit(uint64_t batch, net::Doorbell& bell) {
   } else if (std::ranges::find(bells_, &bell) == bells_.end()) {
     bells_.push_back(&bell);
   }
-  const bool work = !pending_.empty();
+  const bool wake = !pending_.empty() && !std::exchange(commit_asked_, true);
   lock.unlock();
-  if (work) wake_writer_.notify_one();
+  if (wake) wake_writer_.notify_one();
 }
 
 void Engine::forget(net::Doorbell& bell) {
@@ -94,7 +95,7 @@ void Engine::write_batches() {
   Lock lock(mutex_);
   net::Deadline tidy_at = net::after(options_.tidy_after);
   while (!failed_) {
-    if (!pending_.empty()) {
+    if (!pending_.empty() && (commit_asked_ || stopping_)) {
       write_batch(lock);
       tidy_at = net::after(options_.tidy_after);
     } else if (stopping_) {
@@ -116,6 +117,7 @@ void Engine::write_batch(Lock& lock) {
   const uint64_t number = pending_batch_++;
   writing_.swap(pending_);
   pending_bytes_ = 0;
+  commit_asked_ = false;
   const bool ends_file = journal_.used() >= options_.journal_bytes && !checkpoint_due_;
   if (ends_file) retire_active();
 

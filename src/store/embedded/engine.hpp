@@ -93,6 +93,7 @@ class Engine : Pinned {
   Changes pending_;
   size_t pending_bytes_ = 0;
   uint64_t pending_batch_ = 0;
+  bool commit_asked_ = false;
   std::vector<net::Doorbell*> bells_;
   std::condition_variable wake_writer_;
   std::condition_variable wake_checkpointer_;

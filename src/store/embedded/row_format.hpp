@@ -14,6 +14,13 @@ struct Entry {
 
 using Table = RowMap<Entry>;
 
+/// Asks for the start of a value that is about to be read, all at once instead of one cache miss after another.
+inline void prefetch_value(const Row& row) {
+  constexpr size_t kCacheLine = 64;
+  const size_t size = std::min(row.value.size(), 8 * kCacheLine);
+  for (size_t at = 0; at < size; at += kCacheLine) __builtin_prefetch(row.value.data() + at);
+}
+
 /// The expiry comes first, so that compaction need read no more.
 template <class Output>
 void pack_row(Packer<Output>& out, const Row& row) {
