@@ -1,0 +1,71 @@
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+pytest.register_assert_rewrite("rig", "wire")
+
+from rig import Semel, new_key  # noqa: E402
+from scripted_api import Api  # noqa: E402
+
+
+@pytest.fixture
+def apis():
+    """Every API of this test."""
+    servers = []
+    yield servers
+    for server in servers:
+        server.stop()
+    assert [error for server in servers for error in server.errors] == []
+
+
+@pytest.fixture
+def start_api(apis):
+    def start_one(**options):
+        apis.append(Api(**options))
+        return apis[-1]
+
+    return start_one
+
+
+@pytest.fixture
+def api(start_api):
+    return start_api()
+
+
+@pytest.fixture
+def prepare(api, apis, tmp_path):
+    """Make a Semel in front of `api`, with the given settings. It has to stop cleanly when the test ends."""
+    made = []
+    with contextlib.ExitStack() as endings:
+
+        def prepare_one(config="", **options):
+            made.append(Semel(tmp_path / str(len(made)), config, **{"upstream": api.url} | options))
+            endings.callback(made[-1].finish)
+            return made[-1]
+
+        yield prepare_one
+        for server in apis:
+            server.gate.set()
+
+
+@pytest.fixture
+def start(prepare):
+    return lambda config="", **options: prepare(config, **options).start()
+
+
+@pytest.fixture
+def semel(start):
+    return start()
+
+
+@pytest.fixture
+def key():
+    return new_key()
+
+
+@pytest.fixture
+def pool():
+    executor = ThreadPoolExecutor(200)
+    yield executor
+    executor.shutdown(wait=False)
