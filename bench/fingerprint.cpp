@@ -18,7 +18,7 @@ constexpr size_t kBytesPerRound = 30 * kMiB;
 
 std::string repeated(size_t size, std::string_view open, std::string_view close,
                      const std::function<std::string(Random&)>& item) {
-  Random random(1);  // NOLINT(cert-*): the same input in every run
+  Random random(1);
   std::string text(open);
   text += item(random);
   while (text.size() < size) text += "," + item(random);
@@ -35,7 +35,7 @@ std::string order_line(Random& random) {
 std::string measurement(Random& random) { return fmt::format("{}.{:04}", random() % 1000, random() % 10000); }
 
 std::string noise(size_t size) {
-  Random random(1);  // NOLINT(cert-*): the same input in every run
+  Random random(1);
   std::string bytes(size, '\0');
   for (char& c : bytes) c = static_cast<char>(random());
   return bytes;

@@ -26,6 +26,7 @@ for folder in bench examples scripts; do
   "$tools/bin/mypy" --strict --no-error-summary --cache-dir build/mypy "$folder"/*.py
 done
 sources 'src/*pp' 'tests/*pp' 'bench/*pp' | xargs -0 /usr/bin/python3 scripts/check_sources.py
-sources '*.cpp' | xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/release --quiet 2>&1 |
+find build/lint -name 'unity_*.cxx' -print0 |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/lint --quiet --checks=-bugprone-suspicious-include 2>&1 |
   sed '/^[0-9]* warnings* generated\.$/d'
 echo "lint: clean"

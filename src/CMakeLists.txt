@@ -11,6 +11,8 @@ function(semel_folder folder)
 endfunction()
 
 semel_folder(core OpenSSL::Crypto PRIVATE Boost::json ZLIB::ZLIB PkgConfig::codings)
+# SHA256_Init and its kin are deprecated, but the EVP calls allocate for every digest.
+target_compile_definitions(semel-core PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 semel_folder(net PRIVATE PkgConfig::uv OpenSSL::SSL)
 semel_folder(http semel-net)
 semel_folder(store/memory semel-core semel-net)

@@ -77,9 +77,9 @@ std::string read_text(const json::object& body, const std::string& name) {
 
 // In lower case, so that both spellings of a UUID name one resource.
 std::string read_uuid(std::string text, const std::string& name) {
-  static const std::regex kUuid("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+  static const std::regex uuid_pattern("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
   for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (!std::regex_match(text, kUuid)) throw Refusal(400, name + " must be a UUID");
+  if (!std::regex_match(text, uuid_pattern)) throw Refusal(400, name + " must be a UUID");
   return text;
 }
 
@@ -194,7 +194,7 @@ Server::HandlerResponse require_length(const Request& request, Response& respons
 }
 
 // cpp-httplib's own errors have no body.
-void explain_error(const Request&, Response& response) {
+void explain_error(const Request& /*request*/, Response& response) {
   if (!response.body.empty()) return;
   switch (response.status) {
     case 404: refuse(response, 404, "there is no such path"); break;

@@ -1,6 +1,7 @@
 #include "config/addresses.hpp"
 
 #include <array>
+#include <charconv>
 
 #include <boost/url/parse.hpp>
 #include <fmt/core.h>
@@ -29,8 +30,9 @@ std::optional<Server> parse_server(const Value& value, const std::string& text) 
       (!url->encoded_path().empty() && url->encoded_path() != "/") || url->has_query() || url->has_fragment()};
   if (!std::ranges::all_of(server.host, is_printable)) return std::nullopt;
   if (!url->has_port()) return server;
-  if (url->port_number() == 0 && url->port() != "0") return std::nullopt;
-  server.port = url->port_number();
+  // Boost.URL's own number wraps around.
+  const std::string_view port = url->port();
+  if (std::from_chars(port.begin(), port.end(), server.port.emplace()).ec != std::errc()) return std::nullopt;
   return server;
 }
 
@@ -56,7 +58,7 @@ gateway::Upstream read_upstream(const Value& value) {
 
 std::string read_store(const Value& value) {
   const std::string text = value.text();
-  if (text == kMemoryStore) return text;
+  if (text == kMemoryStore) return std::string(kMemoryStore);
   if (const std::string_view scheme = before(text, ':'); text.find("://") != std::string::npos) {
     value.fail(fmt::format(
         "{} {}. Give a directory, or {}", fmt::format("{}://", scheme),

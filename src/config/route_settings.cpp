@@ -93,7 +93,7 @@ void unsupported(Route& /*route*/, const Value& value) { refuse_unsupported(valu
 
 using V = const Value&;
 
-constexpr auto kSettings = std::to_array<Setting<Route>>({
+constexpr auto kRouteSettings = std::to_array<Setting<Route>>({
     {"upstream", [](Route& r, V v) { r.upstream = read_upstream(v); }},
     {"store", [](Route& r, V v) { r.store = read_store(v); }},
     {"methods", [](Route& r, V v) { r.policy.methods = read_each(v, read_method); }},
@@ -131,7 +131,7 @@ constexpr auto kSettings = std::to_array<Setting<Route>>({
 
 }  // namespace
 
-std::span<const Setting<Route>> route_settings() { return kSettings; }
+std::span<const Setting<Route>> route_settings() { return kRouteSettings; }
 
 core::Segments read_path_pattern(const Value& value) {
   const std::string text = value.text();

@@ -35,7 +35,7 @@ using V = const Value&;
 using telemetry::Level;
 using telemetry::LogFormat;
 
-constexpr auto kSettings = std::to_array<Setting<Draft>>({
+constexpr auto kTopSettings = std::to_array<Setting<Draft>>({
     {"upstream", [](Draft& d, V v) { d.settings.rules.defaults.upstream = read_upstream(v); }},
     {"listen", [](Draft& d, V v) { d.settings.listen = read_listener(v); }},
     {"admin", [](Draft& d, V v) { d.settings.admin = read_listener(v); }},
@@ -65,7 +65,7 @@ constexpr auto kSettings = std::to_array<Setting<Draft>>({
 
 }  // namespace
 
-std::span<const Setting<Draft>> top_settings() { return kSettings; }
+std::span<const Setting<Draft>> top_settings() { return kTopSettings; }
 
 void finish_tls(Draft& draft) {
   if (draft.certificate && !draft.key) draft.certificate->fail("needs tls.key as well");

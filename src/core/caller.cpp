@@ -15,9 +15,7 @@ constexpr auto kHarmlessWords = std::to_array<std::string_view>({"user-agent", "
 // Cookies that change between retries and say nothing of who is asking. A prefix is here only if no session cookie
 // is likely to begin with it: leaving out a real one would show one user's response to another.
 constexpr auto kHarmlessCookies = std::to_array<std::string_view>({
-    "_ga",
     "_gid",
-    "_gat",
     "_fbp",
     "_fbc",
     "_clck",
@@ -57,9 +55,6 @@ constexpr auto kHarmlessCookies = std::to_array<std::string_view>({
     "__gpi",
 });
 constexpr auto kHarmlessCookiePrefixes = std::to_array<std::string_view>({
-    "_ga_",
-    "_gat_",
-    "_gac_",
     "_gcl_",
     "__utm",
     "_hj",
@@ -77,6 +72,8 @@ bool contains_any(std::string_view name, std::span<const std::string_view> words
 
 bool is_harmless_cookie(std::string_view cookie_name) {
   const std::string name = lower(cookie_name);
+  // Rails calls its session `_game_session` if the application is called Game.
+  if (name.starts_with("_ga")) return !contains_any(name, kCredentialWords);
   return name.find("csrf") != std::string::npos || name.find("xsrf") != std::string::npos ||
          icontains(kHarmlessCookies, name) ||
          std::ranges::any_of(kHarmlessCookiePrefixes, [&](std::string_view each) { return name.starts_with(each); });

@@ -131,8 +131,8 @@ class Canonicalizer {
     const auto less = [&](const Member& a, const Member& b) {
       return a.prefix != b.prefix ? a.prefix < b.prefix : name(a) < name(b);
     };
-    std::sort(members.begin(), members.end(), less);
-    if (std::adjacent_find(members.begin(), members.end(), std::not_fn(less)) != members.end()) return false;
+    std::ranges::sort(members, less);
+    if (std::ranges::adjacent_find(members, std::not_fn(less)) != members.end()) return false;
 
     const auto append_sorted = [&](auto& output) {
       for (const Member& member : members) output.append(out.substr(member.start, member.end - member.start));

@@ -5,7 +5,7 @@
 namespace semel::core {
 namespace {
 
-using enum JsonLookup::Result;
+using Result = JsonLookup::Result;
 
 struct Finder {
   std::string_view pointer;
@@ -20,11 +20,11 @@ struct Finder {
   bool scalar(JsonKind kind, std::string_view text) {
     if (position.pointer() != pointer) return true;
     if (std::exchange(seen, true)) {
-      if (lookup.result != found || lookup.text != text) lookup.result = repeated;
+      if (lookup.result != Result::found || lookup.text != text) lookup.result = Result::repeated;
     } else if (kind == JsonKind::string || kind == JsonKind::number) {
-      lookup = {found, std::string(text)};
+      lookup = {Result::found, std::string(text)};
     } else if (text != "null") {
-      lookup.result = not_text;
+      lookup.result = Result::not_text;
     }
     return true;
   }
@@ -35,12 +35,12 @@ struct Finder {
 JsonLookup look_up_json(std::string_view json, std::string_view pointer) {
   Finder finder{pointer};
   const JsonWalk walk = walk_json(json, finder, &finder.position);
-  if (walk == JsonWalk::too_deep) return {too_deep, ""};
+  if (walk == JsonWalk::too_deep) return {Result::too_deep, ""};
   if (walk == JsonWalk::invalid && !finder.seen) {
     const std::string name = '"' + std::string(pointer.substr(pointer.rfind('/') + 1)) + '"';
     const size_t start = json.find_first_not_of("\xEF\xBB\xBF \t\r\n");
     const bool seems_json = start != std::string_view::npos && (json[start] == '{' || json[start] == '[');
-    if (seems_json && json.find(name) != std::string_view::npos) return {unreadable, ""};
+    if (seems_json && json.find(name) != std::string_view::npos) return {Result::unreadable, ""};
   }
   return finder.lookup;
 }

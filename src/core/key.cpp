@@ -26,7 +26,10 @@ std::optional<std::string> unquote(std::string_view quoted) {
   std::string text;
   for (size_t at = 1; at < quoted.size(); ++at) {
     if (quoted[at] == '"') return at + 1 == quoted.size() ? std::optional(text) : std::nullopt;
-    if (quoted[at] == '\\' && (++at == quoted.size() || (quoted[at] != '"' && quoted[at] != '\\'))) break;
+    if (quoted[at] == '\\') {
+      ++at;
+      if (at == quoted.size() || (quoted[at] != '"' && quoted[at] != '\\')) break;
+    }
     text += quoted[at];
   }
   return std::nullopt;

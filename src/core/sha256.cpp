@@ -1,6 +1,3 @@
-// The EVP calls allocate for every digest, which costs more than hashing a key does.
-#define OPENSSL_SUPPRESS_DEPRECATED
-
 #include "core/sha256.hpp"
 
 namespace semel::core {

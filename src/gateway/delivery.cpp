@@ -24,7 +24,7 @@ void Delivery::dismiss(Problem problem) {
   exchange_.close_after_answer();
   visit_.refuse(std::move(problem));
   listening_ = false;
-  sending_ = send();
+  sending_ = send_and_hang_up();
 }
 
 void Delivery::hold_last(const http::Response& response, std::string_view bytes) {
@@ -58,6 +58,11 @@ net::Task<> Delivery::keep_sending() {
 net::Task<> Delivery::send() {
   const bool sent = co_await exchange_.flush();
   if (!sent) give_up();
+}
+
+net::Task<> Delivery::send_and_hang_up() {
+  co_await send();
+  exchange_.connection().stream().close_output();
 }
 
 void Delivery::give_up() {

@@ -27,6 +27,7 @@ class Delivery : Pinned {
   void queue(const http::Response& response, std::string_view bytes);
   net::Task<> keep_sending();
   net::Task<> send();
+  net::Task<> send_and_hang_up();
   void give_up();
 
   Visit& visit_;

@@ -49,7 +49,7 @@ class Execution : Pinned {
   net::Task<std::optional<Problem>> start_sending(std::string_view body) {
     const Route& route = visit_.route();
     while (true) {
-      http::Client::Dialled dialled = co_await visit_.upstream().connect(true, route.timeout);
+      http::Client::Dialled dialled = co_await visit_.upstream().connect(http::Probe::always, route.timeout);
       if (!dialled.link) co_return unreachable(dialled.failure);
       if (!claim_.lease_holds()) co_return problems::store_unavailable("the key's lease could not be renewed");
 

@@ -26,11 +26,15 @@ class Gateway::Router : semel::Pinned {
 
   [[nodiscard]] const Lane& find(std::string_view path) const {
     if (lanes_.empty()) return default_lane_;
-    if (const Lane* lane = first_match(core::route_segments(path))) return *lane;
+    const Lane* lane = first_match(core::route_segments(path));
     const std::optional<core::Segments> lenient = core::lenient_route_segments(path);
-    const Lane* lane = lenient ? first_match(*lenient) : nullptr;
-    // A doubtful spelling may earn a request a guard, but never free it of one.
-    return lane != nullptr && !lane->route->policy.methods.empty() ? *lane : default_lane_;
+    // The API may read a doubtful spelling either way, so it can earn a request a guard, but never free it of one.
+    const auto guards = [](const Lane* each) { return each != nullptr && !each->route->policy.methods.empty(); };
+    if (const Lane* other = lenient ? first_match(*lenient) : nullptr;
+        guards(other) && (!guards(lane) || other < lane)) {
+      lane = other;
+    }
+    return lane != nullptr ? *lane : default_lane_;
   }
 
  private:

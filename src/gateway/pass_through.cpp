@@ -19,7 +19,7 @@ class PassThrough : Pinned {
     co_await net::yield();
     do {
       uploading_ = {};
-      http::Client::Dialled dialled = co_await visit_.upstream().connect(!harmless || !first.last, route().timeout);
+      http::Client::Dialled dialled = co_await visit_.upstream().connect(http::Probe::if_suspect, route().timeout);
       if (!dialled.link) co_return unreachable(dialled.failure);
       link_ = std::move(dialled.link);
       write_head();
@@ -39,6 +39,11 @@ class PassThrough : Pinned {
 
  private:
   [[nodiscard]] const Route& route() const { return visit_.route(); }
+
+  [[nodiscard]] bool opens_websocket() const {
+    const http::Response& response = link_->response;
+    return response.status == 101 && request_.wants_websocket && has_item(response.headers, "Upgrade", "websocket");
+  }
 
   void unreachable(std::string_view cause) {
     visit_.refuse(problems::upstream_unreachable(route().upstream.url() + ": " + std::string(cause)));
@@ -84,7 +89,7 @@ class PassThrough : Pinned {
       const net::Deadline deadline = uploading_.done() ? answer_by_ : net::after(route().timeout);
       const http::Error error = co_await link_->read_response(request_.method == "HEAD", deadline);
       if (error && error.fault != Fault::timed_out) co_return error;
-      if (!error && (!response.interim() || (response.status == 101 && request_.wants_websocket))) co_return error;
+      if (!error && (!response.interim() || opens_websocket())) co_return error;
       if (!error && response.status == 101) co_return http::Error{Fault::malformed, "it switched protocols unasked"};
       if (!error) {
         visit_.write_interim(response);

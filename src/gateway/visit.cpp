@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <fmt/chrono.h>
+
 #include "core/decisions.hpp"
 #include "core/key.hpp"
 #include "gateway/cors.hpp"
@@ -90,7 +92,9 @@ void Visit::write_interim(const http::Response& response) const {
 }
 
 void Visit::refuse(Problem problem) {
-  std::vector<Header> headers{{"Content-Type", "application/problem+json"}, {"Cache-Control", "no-store"}};
+  const std::string date = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr)));
+  std::vector<Header> headers{
+      {"Content-Type", "application/problem+json"}, {"Cache-Control", "no-store"}, {"Date", date}};
   if (!problem.retry_after.empty()) headers.push_back({"Retry-After", problem.retry_after});
   if (problem.status == 401) headers.push_back({"WWW-Authenticate", "Semel"});  // RFC 9110 requires a challenge.
   const std::string body = problem.json();

@@ -41,19 +41,19 @@ net::Task<Error> Link::read_response(bool answers_head, net::Deadline deadline) 
 Client::Client(net::HostPort server, std::optional<net::TlsContext> tls)
     : server_(std::move(server)), tls_(std::move(tls)), resolver_(server_) {}
 
-net::Task<Client::Dialled> Client::connect(bool probe, Duration timeout) {
+net::Task<Client::Dialled> Client::connect(Probe probe, Duration timeout) {
   if (std::unique_ptr<Link> link = reuse(probe)) co_return Dialled{std::move(link)};
   Dialled dialled = co_await dial(net::after(std::min(timeout, kMaxConnectTime)));
-  if (dialled.link && probe && !is_quiet(*dialled.link)) co_return Dialled{nullptr, "it hung up at once"};
+  if (dialled.link && !is_quiet(*dialled.link)) co_return Dialled{nullptr, "it hung up at once"};
   co_return dialled;
 }
 
-std::unique_ptr<Link> Client::reuse(bool probe) {
+std::unique_ptr<Link> Client::reuse(Probe probe) {
   while (!idle_.empty()) {
     std::unique_ptr<Link> link = std::move(idle_.back());
     idle_.pop_back();
     if (net::Clock::now() >= link->usable_until_) continue;
-    if ((probe || link->stream().known_readable()) && !is_quiet(*link)) continue;
+    if ((probe == Probe::always || link->stream().known_readable()) && !is_quiet(*link)) continue;
     link->reused_ = true;
     link->accepted_before_ = link->stream().bytes_accepted();
     return link;

@@ -33,6 +33,14 @@ class Link : public Connection {
   net::Deadline usable_until_;
 };
 
+/// When to ask the kernel whether a connection is still open, at the cost of a system call.
+enum class Probe : uint8_t {
+  /// If the loop saw something arrive on it, which it would have until this turn began.
+  if_suspect,
+  /// Then write before the task next waits: a close that crosses the request cannot be told from a crash.
+  always,
+};
+
 /// Connections from one loop to one server. It never sends anything by itself.
 class Client : Pinned {
  public:
@@ -44,10 +52,8 @@ class Client : Pinned {
 
   Client(net::HostPort server, std::optional<net::TlsContext> tls);
 
-  /// The most recently used connection that is still fresh, or else a new one. A request that must not be sent twice
-  /// needs the probe, and must be written before the task next waits: a server's close that crosses it cannot be told
-  /// from a crash.
-  net::Task<Dialled> connect(bool probe, Duration timeout);
+  /// The most recently used connection that is still fresh, or else a new one.
+  net::Task<Dialled> connect(Probe probe, Duration timeout);
 
   /// Takes back a connection whose request was wholly sent, and keeps it if it is fit for another.
   void recycle(std::unique_ptr<Link> link);
@@ -55,7 +61,7 @@ class Client : Pinned {
   [[nodiscard]] const net::HostPort& server() const { return server_; }
 
  private:
-  std::unique_ptr<Link> reuse(bool probe);
+  std::unique_ptr<Link> reuse(Probe probe);
   net::Task<Dialled> dial(net::Deadline deadline);
   net::Task<Dialled> dial_any(const std::vector<net::Address>& addresses, net::Deadline deadline);
   net::Task<> close_stale();

@@ -37,20 +37,21 @@ Error Connection::receive() {
 net::Task<Error> Connection::read_head(std::string& text, net::Deadline deadline, Budget* memory) {
   std::optional<Reservation> held;
   while (true) {
-    if (has_input()) {
-      const HeadScanner::Result found = scanner_.scan(input_.view());
-      if (found.error) co_return found.error;
-      if (found.size > 0) {
-        text = input_.view().substr(0, found.size);
-        input_.consume(found.size);
-        // Some clients send an empty line after a body (RFC 9112, 2.2).
-        if (text != "\r\n") co_return Error();
-        if (net::Clock::now() >= deadline) co_return kLateHead;
-        continue;
-      }
-      if (memory != nullptr && !held) held.emplace(*memory);
-      if (held && !held->resize(input_.size())) co_return Error{Fault::overloaded, "too many bytes are buffered"};
+    // Some clients send an empty line after a body (RFC 9112, 2.2).
+    const bool skipped = input_.view().starts_with("\r\n");
+    if (skipped) {
+      while (input_.view().starts_with("\r\n")) input_.consume(2);
+      scanner_ = HeadScanner();
     }
+    const HeadScanner::Result found = scanner_.scan(input_.view());
+    if (found.size > 0) {
+      text = input_.view().substr(0, found.size);
+      input_.consume(found.size);
+    }
+    if (found.size > 0 || found.error) co_return found.error;
+    if (skipped && net::Clock::now() >= deadline) co_return kLateHead;
+    if (memory != nullptr && !held) held.emplace(*memory);
+    if (held && !held->resize(input_.size())) co_return Error{Fault::overloaded, "too many bytes are buffered"};
     const bool in_time = co_await stream_.readable(deadline);
     if (!in_time) co_return kLateHead;
     if (const Error error = receive()) co_return error;

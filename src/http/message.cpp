@@ -145,6 +145,7 @@ bool split_absolute_target(Request& request) {
   const size_t host_at = request.target.find("//") + 2;
   const size_t path_at = std::min(request.target.find_first_of("/?", host_at), request.target.size());
   request.host = request.target.substr(host_at, path_at - host_at);
+  if (before(*request.host, ':').empty()) return false;
   if (request.target.substr(path_at).starts_with('/')) {
     request.target.remove_prefix(path_at);
     return true;

@@ -52,7 +52,7 @@ struct Request : Head {
   bool expects_continue = false;
   bool wants_websocket = false;
 
-  [[nodiscard]] std::string_view path() const { return before(target, '?'); }
+  [[nodiscard]] std::string_view path() const { return before(before(target, '?'), '#'); }
   [[nodiscard]] std::string_view query() const { return target.substr(std::min(path().size() + 1, target.size())); }
 };
 

@@ -98,7 +98,7 @@ net::Task<> Server::run(FileDescriptor socket, std::optional<net::TlsContext> tl
 }
 
 /// False if the connection is to be closed instead.
-net::Task<bool> Server::await_input(Session& session, bool first, net::Deadline deadline) {
+net::Task<bool> Server::await_input(Session& session, bool first, net::Deadline deadline) const {
   Connection& connection = session.client.connection;
   connection.rest();
   if (!draining_) {

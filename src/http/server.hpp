@@ -43,7 +43,7 @@ class Server : Pinned {
   class Session;
 
   net::Task<> run(FileDescriptor socket, std::optional<net::TlsContext> tls);
-  net::Task<bool> await_input(Session& session, bool first, net::Deadline deadline);
+  net::Task<bool> await_input(Session& session, bool first, net::Deadline deadline) const;
   net::Task<bool> answer(Session& session, Error error);
 
   Handler& handler_;

@@ -1,7 +1,6 @@
 #include "net/loop.hpp"
 
 #include <mutex>
-#include <optional>
 #include <stdexcept>
 #include <vector>
 
@@ -32,7 +31,7 @@ struct Loop::State {
 
   std::mutex posted_mutex;
   std::vector<std::function<void()>> posted;
-  std::optional<Doorbell> posted_bell;
+  std::unique_ptr<Doorbell> posted_bell;
 
   void run_posted() {
     std::vector<std::function<void()>> batch;
@@ -61,7 +60,7 @@ Loop::Loop() : state_(std::make_unique<State>()) {
   current_loop = this;
   uv_timer_init(&state_->loop, &state_->alarm);
   state_->alarm.data = state_.get();
-  state_->posted_bell.emplace([this] { state_->run_posted(); });
+  state_->posted_bell = std::make_unique<Doorbell>([this] { state_->run_posted(); });
 }
 
 Loop::~Loop() {

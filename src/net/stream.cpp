@@ -79,7 +79,7 @@ Task<std::string> Stream::handshake(Deadline deadline) {
     } else {
       std::string cause = take_tls_error();
       const long verdict = SSL_get_verify_result(tls_);
-      if (verdict != X509_V_OK) cause = cause + ": " + X509_verify_cert_error_string(verdict);
+      if (verdict != X509_V_OK) cause.append(": ").append(X509_verify_cert_error_string(verdict));
       co_return "TLS failed: " + cause;
     }
     if (!in_time) co_return "the TLS handshake timed out";
@@ -121,6 +121,7 @@ Transfer Stream::tls_transfer(int result, size_t bytes) {
   const int error = SSL_get_error(tls_, result);
   if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE) return {would_block};
   ERR_clear_error();  // A stale error would be blamed on the thread's next connection.
+  // An end without a closure alert may be anyone's doing (RFC 9112, 9.8).
   return {error == SSL_ERROR_ZERO_RETURN ? closed : failed};
 }
 

@@ -40,7 +40,7 @@ class [[nodiscard]] Task {
     std::coroutine_handle<> awaiting = std::noop_coroutine();
 
     // Telling the allocator the size spares it a look-up.
-    static void* operator new(size_t size) { return ::operator new(size); }  // NOLINT(cert-dcl54-cpp, misc-new-*)
+    static void* operator new(size_t size) { return ::operator new(size); }  // NOLINT(misc-new-delete-overloads)
     static void operator delete(void* frame, size_t size) { ::operator delete(frame, size); }
 
     Task get_return_object() { return Task(std::coroutine_handle<promise_type>::from_promise(*this)); }
@@ -65,6 +65,7 @@ class [[nodiscard]] Task {
   [[nodiscard]] bool await_ready() const { return done(); }
   void await_suspend(std::coroutine_handle<> awaiting) { handle_.promise().awaiting = awaiting; }
   T await_resume() {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a task that is done has its value
     if constexpr (!std::is_void_v<T>) return std::move(*handle_.promise().value);
   }
 

@@ -35,11 +35,13 @@ class TaskGroup : Pinned {
   /// The promise of a coroutine that frees itself when it ends.
   struct Member : boost::intrusive::list_base_hook<AutoUnlink> {
     Member(TaskGroup& group, Task<>& /*task*/) { group.members_.push_back(*this); }
+    // NOLINTBEGIN(readability-convert-member-functions-to-static): the compiler calls them on the object
     Owned get_return_object() { return {}; }
     std::suspend_never initial_suspend() noexcept { return {}; }
     std::suspend_never final_suspend() noexcept { return {}; }
     void return_void() {}
     void unhandled_exception() { std::terminate(); }
+    // NOLINTEND(readability-convert-member-functions-to-static)
   };
 
   Owned own(Task<> task) {

@@ -35,6 +35,12 @@ def test_one_star_is_one_segment_and_two_are_the_rest(start):
     assert matching(semel, inside + outside + ["/x?/orders/1"]) == inside
 
 
+def test_a_spelling_that_frameworks_forgive_cannot_hide_behind_an_open_route(start):
+    semel = start('[[route]]\npath = "/public/**"\nmethods = []\n' + required("/pay/*") + '[[route]]\npath = "/**"')
+    spellings = ["/pay;v=1/1", "/pay%2F1", "/public/..;/pay/1", "/public/%2e%2e%2fpay/1"]
+    assert matching(semel, [*spellings, "/public/a;b", "/public/a%2Fb"]) == spellings
+
+
 def test_no_spelling_dodges_a_route(start, api):
     semel = start(required("/Pay/*/refund/", "/café") + '[[route]]\npath = "/**"\nmethods = []')
     spellings = [

@@ -86,13 +86,13 @@ TEST_P(EveryStore, AgreesWithAModel) {
 }
 
 TEST_P(EveryStore, OneOfManyLoopsWinsEachRow) {
-  constexpr int kRows = 400;
+  constexpr int kContested = 400;
   constexpr int kAtOnce = 20;
-  std::array<std::atomic<int>, kRows> wins{};
+  std::array<std::atomic<int>, kContested> wins{};
   const auto compete = [&](Revision revision) {
     net::Loop own_loop;
     const std::unique_ptr<Store> own = backend->connect();
-    for (int first = 0; first < kRows; first += kAtOnce) {
+    for (int first = 0; first < kContested; first += kAtOnce) {
       std::array<net::Task<Reply>, kAtOnce> calls;
       for (int id = first; auto& call : calls) call = own->swap(id_of(id++), {}, Write{revision, 1h, "x"}, net::kNever);
       for (int id = first; auto& call : calls) wins[id++] += own_loop.run(std::move(call)).status == Status::applied;

@@ -33,7 +33,7 @@ bool create_durably(const fs::path& path) {
 
 }  // namespace
 
-Directory::Directory(fs::path path) : path_(fs::absolute(std::move(path))) {
+Directory::Directory(const fs::path& path) : path_(fs::absolute(path)) {
   require(create_durably(path_));
   lock_ = FileDescriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   require(static_cast<bool>(lock_));

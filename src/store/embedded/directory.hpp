@@ -10,7 +10,7 @@ namespace semel::store::embedded {
 /// A store's directory, held by this process alone.
 class Directory {
  public:
-  explicit Directory(std::filesystem::path path);
+  explicit Directory(const std::filesystem::path& path);
 
   /// Whether the store has yet to be made. Only then may a missing file be created.
   [[nodiscard]] bool is_new() const { return is_new_; }

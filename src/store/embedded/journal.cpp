@@ -163,7 +163,7 @@ std::error_code Journal::commit(uint64_t number, Buffer& batch) {
 
   const std::array<Number, 2> twice{number, ~number};
   size_t offset = 0;
-  write_at(acknowledged_, {reinterpret_cast<const char*>(twice.data()), sizeof twice}, offset);
+  std::ignore = write_at(acknowledged_, {reinterpret_cast<const char*>(twice.data()), sizeof twice}, offset);
   return {};
 }
 
