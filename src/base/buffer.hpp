@@ -37,8 +37,9 @@ class Buffer {
   }
   void truncate(size_t new_size) { end_ = begin_ + new_size; }
   void clear() { begin_ = end_ = 0; }
-  void free_if_empty() {
-    if (empty()) *this = Buffer();
+  /// Frees an empty buffer that has grown past `capacity`.
+  void shrink_to(size_t capacity) {
+    if (empty() && capacity_ > capacity) *this = Buffer();
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "cli/worker.hpp"
 #include "net/listener.hpp"
 #include "net/loop.hpp"
+#include "net/offload.hpp"
 #include "net/signal_handler.hpp"
 #include "store/embedded/embedded_store.hpp"
 #include "store/memory/memory_store.hpp"
@@ -27,6 +28,9 @@ constexpr size_t kFallbackStoreBytes = 256 * kMiB;
 
 Settings load_for_serving(const config::Sources& sources) {
   Settings settings = config::load(sources);
+  // Counted once, so that a reload does not take a change of cores for a change of settings.
+  static const unsigned cores = net::available_cores();
+  if (settings.threads == 0) settings.threads = cores;
   if (settings.has_upstream()) return settings;
   throw config::Invalid(
       "no upstream is set. Name the API to guard with --upstream http://127.0.0.1:3000, with SEMEL_UPSTREAM, or with "
@@ -42,29 +46,16 @@ size_t affordable_connections() {
   return files.rlim_cur / 4 * 3;
 }
 
-/// Empty if a reload can apply all that differs.
-std::string_view needs_restart(const Settings& running, const Settings& next) {
-  if (next.listen != running.listen) return "listen";
-  if (next.admin != running.admin) return "admin";
-  if (next.threads != running.threads) return "threads";
-  if (next.stores() != running.stores() || next.rules.defaults.store != running.rules.defaults.store) return "store";
-  if (next.store_timeout != running.store_timeout) return "store_timeout";
-  if (next.rules.space != running.rules.space) return "namespace";
-  if (next.limits != running.limits) return "[limits]";
-  if (next.log_format != running.log_format) return "log.format";
-  return next.tls.has_value() != running.tls.has_value() ? "whether [tls] is on" : "";
-}
-
 /// The whole process. Its own loop has only signals and the admin listener, so those answer however busy the rest is.
 class Service : Pinned {
  public:
-  explicit Service(const config::Sources& sources) : sources_(sources), settings_(load_for_serving(sources)) {
+  Service(const config::Sources& sources, Settings settings) : sources_(sources), settings_(std::move(settings)) {
     for (const std::string& name : settings_.stores()) shared_.stores[name] = open_store(name);
     FileDescriptor listener = net::listen(settings_.listen);
     FileDescriptor admin_listener = net::listen(settings_.admin);
 
     std::vector<Worker*> all;
-    for (unsigned count = settings_.threads > 0 ? settings_.threads : net::available_cores(); count > 0; --count) {
+    for (unsigned count = settings_.threads; count > 0; --count) {
       all.push_back(workers_.emplace_back(std::make_unique<Worker>(shared_, connections_, settings_)).get());
     }
     announce(net::Address::local(listener.get()), net::Address::local(admin_listener.get()));
@@ -107,9 +98,7 @@ class Service : Pinned {
   void reload() {
     try {
       Settings next = load_for_serving(sources_);
-      if (const std::string_view setting = needs_restart(settings_, next); !setting.empty()) {
-        throw config::Invalid(fmt::format("changing {} takes a restart", setting));
-      }
+      config::check_reload(settings_, next);
       settings_ = std::move(next);
     } catch (const config::Invalid& mistakes) {
       for (std::string_view rest = mistakes.what(); !rest.empty();) {
@@ -192,7 +181,9 @@ class Service : Pinned {
 }  // namespace
 
 int serve(const config::Sources& sources) {
-  Service(sources).run();
+  Settings settings = load_for_serving(sources);
+  net::size_pool_for(settings.threads);
+  Service(sources, std::move(settings)).run();
   return 0;
 }
 

@@ -71,4 +71,7 @@ std::string flag_for(std::string_view setting);
 /// Also reads the certificates. Throws `Invalid`.
 Settings load(const Sources& sources);
 
+/// Throws `Invalid` unless a running gateway can safely change from one to the other.
+void check_reload(const Settings& running, const Settings& next);
+
 }  // namespace semel::config

@@ -12,71 +12,35 @@ constexpr auto kCredentialWords = std::to_array<std::string_view>(
     {"auth", "token", "key", "secret", "sess", "cert", "jwt", "account", "tenant", "merchant", "user"});
 constexpr auto kHarmlessWords = std::to_array<std::string_view>({"user-agent", "csrf", "xsrf", "captcha"});
 
-// Cookies that change between retries and say nothing of who is asking. A prefix is here only if no session cookie
-// is likely to begin with it: leaving out a real one would show one user's response to another.
-constexpr auto kHarmlessCookies = std::to_array<std::string_view>({
-    "_gid",
-    "_fbp",
-    "_fbc",
-    "_clck",
-    "_clsk",
-    "_uetsid",
-    "_uetvid",
-    "_ttp",
-    "_dd_s",
-    "__hstc",
-    "__hssc",
-    "__hssrc",
-    "hubspotutk",
-    "ajs_anonymous_id",
-    "__stripe_mid",
-    "__stripe_sid",
-    "__cf_bm",
-    "__cflb",
-    "_cfuvid",
-    "cf_clearance",
-    "awselb",
-    "awselbcors",
-    "gclb",
-    "arraffinity",
-    "arraffinitysamesite",
-    "ingresscookie",
-    "serverid",
-    "routeid",
-    "ak_bmsc",
-    "bm_sv",
-    "bm_sz",
-    "_abck",
-    "datadome",
-    "optanonconsent",
-    "ai_session",
-    "ai_user",
-    "__gads",
-    "__gpi",
-});
-constexpr auto kHarmlessCookiePrefixes = std::to_array<std::string_view>({
-    "_gcl_",
-    "__utm",
-    "_hj",
-    "_pk_",
-    "awsalb",
-    "bigipserver",
-    "applicationgatewayaffinity",
-    ".aspnetcore.antiforgery.",
-    "__requestverificationtoken",
-});
+// Cookies that change between retries and say nothing of who is asking. A final * stands for any ending.
+// Leaving out a real session cookie would show one user's response to another, so there is no plain `_ga*`, which
+// would cover `_gateway_session`.
+constexpr std::string_view kHarmlessCookies =
+    // Analytics
+    "_ga _ga_* _gat _gat_* _gac_* _gali _gaexp* _gid _gcl_* __gads __gpi __utm* _fbp _fbc _clck _clsk _uetsid _uetvid "
+    "_ttp _dd_s _hj* _pk_* __hstc __hssc __hssrc hubspotutk ajs_anonymous_id ai_session ai_user optanonconsent "
+    "__stripe_mid __stripe_sid "
+    // Load balancers and bot filters
+    "awsalb* awselb* gclb arraffinity* applicationgatewayaffinity* bigipserver* ingresscookie serverid routeid "
+    "__cf_bm __cflb _cfuvid cf_clearance ak_bmsc bm_sv bm_sz _abck datadome "
+    // CSRF, apart from names that say so
+    ".aspnetcore.antiforgery.* __requestverificationtoken*";
 
 bool contains_any(std::string_view name, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
 }
 
 bool is_harmless_cookie(std::string_view cookie_name) {
+  static const std::vector<std::string_view> patterns = [] {
+    std::vector<std::string_view> each;
+    for_each_item(kHarmlessCookies, ' ', [&](std::string_view pattern) { each.push_back(pattern); });
+    return each;
+  }();
   const std::string name = lower(cookie_name);
-  // Rails calls its session `_game_session` if the application is called Game.
-  if (name.starts_with("_ga")) return !contains_any(name, kCredentialWords);
   return name.find("csrf") != std::string::npos || name.find("xsrf") != std::string::npos ||
-         icontains(kHarmlessCookies, name) ||
-         std::ranges::any_of(kHarmlessCookiePrefixes, [&](std::string_view each) { return name.starts_with(each); });
+         std::ranges::any_of(patterns, [&](std::string_view pattern) {
+           return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+         });
 }
 
 bool is_credential(const Policy& policy, std::string_view header_name) {
@@ -167,7 +131,6 @@ std::optional<std::string> name_caller(const Policy& policy, Headers headers) {
 }
 
 ShortDigest hash_credentials(const Policy& policy, const OperationId& id, std::string_view host, Headers headers) {
-  if (!policy.caller.empty()) return {};
   Sha256 hash;
   hash.append(as_text(id));
   hash.field(host_name(host));

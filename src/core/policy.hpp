@@ -19,6 +19,8 @@ struct Source {
   Kind kind;
   /// For `json`, a JSON pointer.
   std::string name;
+
+  bool operator==(const Source&) const = default;
 };
 
 enum class KeyFormat : uint8_t { any, uuid };

@@ -16,7 +16,6 @@ net::Task<std::optional<Problem>> BufferedBody::read() {
   const size_t limit = visit_.policy().max_request;
   const uint64_t declared = visit_.request().content_length.value_or(0);
   too_large_ = too_large_ || declared > limit;
-  if (!too_large_) bytes_.reserve(declared);  // Untouched pages cost nothing, so only what arrives is counted.
 
   std::optional<net::Deadline> began;
   for (bool first = true; !too_large_ && !exchange.connection().body_done(); first = false) {
@@ -31,6 +30,8 @@ net::Task<std::optional<Problem>> BufferedBody::read() {
     }
     if (piece.error) co_return problems::unreadable(piece.error);
     if (!memory_.resize(bytes_.size() + piece.bytes.size())) co_return problems::out_of_memory_budget();
+    // Growing once saves copies, but a mere claim of a length must not take memory.
+    if (bytes_.size() + piece.bytes.size() >= declared / 8) bytes_.reserve(declared);
     bytes_ += piece.bytes;
     too_large_ = bytes_.size() > limit;
   }

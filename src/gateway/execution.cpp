@@ -124,20 +124,24 @@ class Execution : Pinned {
 
   void hang_up_or_recycle() {
     const bool wholly_sent = sending_.done() && sending_.await_resume();
-    sending_ = {};
     if (wholly_sent) visit_.upstream().recycle(std::move(link_));
+    hang_up();
+  }
+
+  void hang_up() {
+    sending_ = {};
     link_.reset();
   }
 
   net::Task<> release(Problem problem) {
+    hang_up();  // Or a request that is only waiting for room could still go out.
     const core::Ending ending{.outcome = Outcome::release, .cause = "nothing was sent"};
     co_await claim_.settle(ending);
     if (delivery_.untouched()) visit_.refuse(std::move(problem));
   }
 
   net::Task<> doubt(http::Error error, int status) {
-    sending_ = {};
-    link_.reset();
+    hang_up();
     const core::Ending ending{.outcome = Outcome::doubt, .status = status, .cause = error.cause};
     co_await claim_.settle(ending);
     if (delivery_.untouched()) visit_.refuse(problems::no_whole_answer(error.cause, status));

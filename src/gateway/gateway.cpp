@@ -18,36 +18,32 @@ class Gateway::Router : semel::Pinned {
       return Lane{&route, &client, gateway.guards_.at(route.store).get()};
     };
     for (const Route& route : rules_.routes) lanes_.push_back(lane_of(route));
-    default_lane_ = lane_of(rules_.defaults);
+    lanes_.push_back(lane_of(rules_.defaults));
   }
 
   [[nodiscard]] const Rules& rules() const { return rules_; }
-  [[nodiscard]] const Lane& default_lane() const { return default_lane_; }
+  [[nodiscard]] const Lane& default_lane() const { return lanes_.back(); }
 
-  [[nodiscard]] const Lane& find(std::string_view path) const {
-    if (lanes_.empty()) return default_lane_;
-    const Lane* lane = first_match(core::route_segments(path));
-    const std::optional<core::Segments> lenient = core::lenient_route_segments(path);
+  [[nodiscard]] const Lane& find(const http::Request& request) const {
+    if (rules_.routes.empty()) return default_lane();
+    const Lane& lane = first_match(core::route_segments(request.path()));
+    const std::optional<core::Segments> lenient = core::lenient_route_segments(request.path());
+    if (!lenient) return lane;
     // The API may read a doubtful spelling either way, so it can earn a request a guard, but never free it of one.
-    const auto guards = [](const Lane* each) { return each != nullptr && !each->route->policy.methods.empty(); };
-    if (const Lane* other = lenient ? first_match(*lenient) : nullptr;
-        guards(other) && (!guards(lane) || other < lane)) {
-      lane = other;
-    }
-    return lane != nullptr ? *lane : default_lane_;
+    const Lane& other = first_match(*lenient);
+    const auto guards = [&](const Lane& each) { return icontains(each.route->policy.methods, request.method); };
+    if (!guards(other)) return lane;
+    // An escaped slash inside an id is common, and must not send a request to another API.
+    const bool same_api = other.upstream == lane.upstream;
+    return &other < &lane || (!guards(lane) && same_api) ? other : lane;
   }
 
  private:
-  [[nodiscard]] const Lane* first_match(const core::Segments& path) const {
-    const auto lane =
-        std::ranges::find_if(lanes_, [&](const Lane& each) { return core::matches(each.route->pattern, path); });
-    return lane == lanes_.end() ? nullptr : &*lane;
-  }
+  [[nodiscard]] const Lane& first_match(const core::Segments& path) const { return lanes_[rules_.index_for(path)]; }
 
   Rules rules_;
   std::map<std::string, http::Client> clients_;
   std::vector<Lane> lanes_;
-  Lane default_lane_{};
 };
 
 Gateway::Gateway(Shared& shared, const Rules& rules) : shared_(shared) {
@@ -65,7 +61,7 @@ void Gateway::use(const Rules& rules) { router_ = std::make_shared<Router>(rules
 net::Task<> Gateway::handle(http::Exchange& exchange) {
   const std::shared_ptr<const Router> router = router_;
   const http::Request& request = exchange.request();
-  Visit visit(exchange, router->rules(), router->find(request.path()), shared_.memory);
+  Visit visit(exchange, router->rules(), router->find(request), shared_.memory);
   if (router->rules().cors && is_preflight(request)) {
     visit.write_answer(204, "No Content", {}, std::nullopt);
     exchange.end();

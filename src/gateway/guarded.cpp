@@ -17,24 +17,24 @@ using KeyResult = core::KeySearch::Result;
 
 template <class Work>
 net::Task<> work_through(const BufferedBody& body, Work work) {
-  if (body.is_heavy()) return net::offload(std::move(work));
+  if (body.is_heavy()) return net::compute(std::move(work));
   work();
   return {};
 }
 
-/// All but the fingerprint, which needs the body.
-std::optional<core::Operation> identify(const Visit& visit, const core::Key& key) {
+/// All but the fingerprint, which needs the body. With no `caller`, it is bound to the request's credentials.
+core::Operation identify(const Visit& visit, const core::Key& key, std::string_view caller) {
   const http::Request& request = visit.request();
-  const std::optional<std::string> caller = core::name_caller(visit.policy(), request.headers);
-  if (!caller) return std::nullopt;
   core::Operation operation{
       .key_as_sent = key.as_sent,
       .method = upper(request.method),
       .path = core::normalize_path(request.path()),
   };
-  operation.id = core::operation_id({visit.rules().space, key.canonical, operation.method, operation.path, *caller});
-  operation.credentials =
-      core::hash_credentials(visit.policy(), operation.id, request.host.value_or(""), request.headers);
+  operation.id = core::operation_id({visit.rules().space, key.canonical, operation.method, operation.path, caller});
+  if (caller.empty()) {
+    operation.credentials =
+        core::hash_credentials(visit.policy(), operation.id, request.host.value_or(""), request.headers);
+  }
   return operation;
 }
 
@@ -56,22 +56,31 @@ net::Task<> serve_keyed(Visit& visit, const core::Key& key, BufferedBody& body) 
   const http::Request& request = visit.request();
   const core::Policy& policy = visit.policy();
   visit.set_key(key.as_sent);
-  std::optional<core::Operation> operation = identify(visit, key);
-  if (!operation) co_return visit.refuse(problems::caller_unknown(policy));
-
+  const std::optional<std::string> caller = core::name_caller(policy, request.headers);
+  if (!caller) co_return visit.refuse(problems::caller_unknown(policy));
   std::optional<Problem> problem = co_await body.read();
   if (problem) co_return visit.refuse(std::move(*problem));
+
+  core::Operation operation = identify(visit, key, "");
+  if (!caller->empty()) {
+    // Setting `caller` is the cure for `caller-mismatch`, and must not let the keys from before it run again.
+    const store::Reply earlier = co_await visit.guard().look_up(operation.id);
+    if (earlier.status != store::Reply::Status::found && policy.on_store_down == core::OnStoreDown::refuse) {
+      co_return visit.refuse(problems::store_unavailable(earlier.cause));
+    }
+    if (!earlier.row) operation = identify(visit, key, *caller);
+  }
   std::optional<core::Digest> fingerprint;
   net::Task<> hashing = work_through(body, [&] {
-    fingerprint = core::fingerprint(policy, operation->id, {request.query(), request.headers, body.bytes()});
+    fingerprint = core::fingerprint(policy, operation.id, {request.query(), request.headers, body.bytes()});
   });
   co_await hashing;
   if (!fingerprint) co_return visit.refuse(problems::nested_too_deeply());
-  operation->fingerprint = *fingerprint;
+  operation.fingerprint = *fingerprint;
 
   // Answers are never dropped for lack of room, so no more are asked for while they take more than there is.
   if (visit.memory().overdrawn()) co_return visit.refuse(problems::out_of_memory_budget());
-  const guard::Admission admission = co_await visit.guard().admit(policy, *operation);
+  const guard::Admission admission = co_await visit.guard().admit(policy, operation);
   if (!admission.verdict) {
     visit.refuse(problems::store_unavailable(admission.cause));
   } else if (admission.claim) {

@@ -14,7 +14,7 @@ class PassThrough : Pinned {
   explicit PassThrough(Visit& visit) : visit_(visit), exchange_(visit.exchange()), request_(visit.request()) {}
 
   net::Task<> run(http::Piece first) {
-    const bool harmless = request_.method == "GET" || request_.method == "HEAD" || request_.method == "OPTIONS";
+    bool may_resend = request_.method == "GET" || request_.method == "HEAD" || request_.method == "OPTIONS";
     http::Error error;
     co_await net::yield();
     do {
@@ -27,7 +27,7 @@ class PassThrough : Pinned {
       error = co_await read_final_head();
       // The API may have closed an idle connection just as it was taken.
     } while (error.fault == Fault::closed && !client_error_ && link_->reused() &&
-             (!link_->sent_anything() || (harmless && first.last && !link_->has_input())));
+             (!link_->sent_anything() || (std::exchange(may_resend, false) && first.last && !link_->has_input())));
 
     if (error) co_return fail(error);
     if (link_->response.status == 101) {
@@ -106,15 +106,19 @@ class PassThrough : Pinned {
     http::Piece piece = link_->take_body();
     if (piece.error) co_return fail(piece.error);
     visit_.write_answer(link_->response);
+    bool reusable = true;
     while (!piece.last) {
-      const bool sent = co_await exchange_.send_body(piece.bytes, false);
+      net::Task<bool> sending = exchange_.send_body(piece.bytes, false);
+      // While the client is slow, the API may have finished and be counting the connection as idle.
+      reusable = reusable && sending.done();
+      const bool sent = co_await sending;
       if (!sent) co_return;
       piece = co_await next_piece();
       if (piece.error) co_return visit_.note(piece.error.cause);
     }
     exchange_.write_body(piece.bytes);
     exchange_.end();
-    if (uploaded_) visit_.upstream().recycle(std::move(link_));
+    if (uploaded_ && reusable) visit_.upstream().recycle(std::move(link_));
   }
 
   /// A stream of events may be silent for long, and must end when nobody listens any more.

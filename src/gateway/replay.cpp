@@ -27,7 +27,7 @@ net::Task<> replay(Visit& visit, const core::Record& record) {
   std::optional<std::string> decoded;
   if (!core::accepts_codings(visit.request().headers, headers)) {
     bool fits = true;
-    net::Task<> decoding = net::offload([&] {
+    net::Task<> decoding = net::compute([&] {
       decoded = core::undo_codings(headers, response.body, kMaxDecodedBytes);
       fits = !decoded || memory.resize(response.body.size() + decoded->size());
       if (!fits) decoded.reset();

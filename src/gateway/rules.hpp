@@ -1,6 +1,7 @@
 // What the gateway is told to do. docs/settings.md describes each member.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "core/path.hpp"
@@ -43,6 +44,18 @@ struct Rules {
   std::vector<net::Subnet> trusted_proxies;
   /// Present if any upstream needs it.
   std::optional<net::TlsContext> upstream_tls;
+
+  /// The place of the first route that matches; or the number of routes, for the defaults.
+  [[nodiscard]] size_t index_for(const core::Segments& path) const {
+    const auto match =
+        std::ranges::find_if(routes, [&](const Route& each) { return core::matches(each.pattern, path); });
+    return static_cast<size_t>(match - routes.begin());
+  }
+
+  [[nodiscard]] const Route& route_for(const core::Segments& path) const {
+    const size_t index = index_for(path);
+    return index < routes.size() ? routes[index] : defaults;
+  }
 };
 
 }  // namespace semel::gateway

@@ -33,6 +33,8 @@ class Guard : Pinned {
   /// Claims the operation, or says why not. The arguments must outlive the claim.
   net::Task<Admission> admit(const core::Policy& policy, const core::Operation& operation);
 
+  net::Task<store::Reply> look_up(const core::OperationId& id) { return store_->get(id, net::after(store_timeout_)); }
+
   /// Waits for the writes that the store has not yet taken. False if some are left at the deadline.
   net::Task<bool> drain(net::Deadline deadline) { return late_writes_.join(deadline); }
 

@@ -58,8 +58,6 @@ class Client : Pinned {
   /// Takes back a connection whose request was wholly sent, and keeps it if it is fit for another.
   void recycle(std::unique_ptr<Link> link);
 
-  [[nodiscard]] const net::HostPort& server() const { return server_; }
-
  private:
   std::unique_ptr<Link> reuse(Probe probe);
   net::Task<Dialled> dial(net::Deadline deadline);

@@ -139,8 +139,8 @@ void Connection::abort() {
 }
 
 void Connection::rest() {
-  input_.free_if_empty();
-  output_.free_if_empty();
+  input_.shrink_to(kSmallRead);
+  output_.shrink_to(kSmallRead);
   read_size_ = kSmallRead;
 }
 

@@ -58,11 +58,11 @@ class Connection : Pinned {
   /// Drops the queued output, and resets the connection.
   void abort();
 
-  /// Frees the buffers while the connection waits for its next use.
+  /// Frees large buffers while the connection waits for its next use.
   void rest();
 
  private:
-  static constexpr size_t kSmallRead = 8 * kKiB;
+  static constexpr size_t kSmallRead = 2560;
   static constexpr size_t kLargeRead = 64 * kKiB;
 
   net::Stream stream_;

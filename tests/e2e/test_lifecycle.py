@@ -163,6 +163,29 @@ def test_a_bad_reload_leaves_the_old_routes_in_force(start, config, cause):
     until(lambda: on_every_thread(semel) == {201})
 
 
+def test_setting_caller_lets_no_earlier_key_run_again(start, api, key):
+    semel = start("# empty")
+    first = semel.post(key, headers={"X-Org": "a", "Authorization": "old"})
+    assert "reloaded" in semel.reload(REQUIRED + 'caller = "header:X-Org"')
+    until(lambda: on_every_thread(semel) == {400})
+    runs = api.runs
+    assert semel.post(key, headers={"X-Org": "a", "Authorization": "new"}).problem == (403, "caller-mismatch")
+    assert semel.post(key, headers={"X-Org": "a", "Authorization": "old"}).body == first.body
+    assert api.runs == runs
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('[defaults]\ncaller = "header:A"', '[defaults]\ncaller = "header:B"'),
+        ('[[route]]\npath = "/a/*"\ncaller = "header:A"', "# none"),
+        ('[[route]]\npath = "/a"\nstore = "own"', '[[route]]\npath = "/b"\nstore = "own"'),
+    ],
+)
+def test_a_reload_that_would_lose_track_of_keys_is_refused(start, before, after):
+    assert "can run again" in start(before).reload(after)
+
+
 def test_a_reload_survives_a_missing_file_or_none_at_all(start):
     with_file, without = start(REQUIRED), start()
     with_file.config.unlink()

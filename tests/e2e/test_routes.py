@@ -41,6 +41,13 @@ def test_a_spelling_that_frameworks_forgive_cannot_hide_behind_an_open_route(sta
     assert matching(semel, [*spellings, "/public/a;b", "/public/a%2Fb"]) == spellings
 
 
+def test_a_spelling_that_frameworks_forgive_loses_no_guard_of_the_defaults(start, key):
+    routes = '[[route]]\npath = "/public/**"\nmethods = []\n[[route]]\npath = "/docs/x"\nmethods = ["PUT"]'
+    semel = start(f"[defaults]\nrequire_key = true\n{routes}")
+    spellings = ["/public/..;/pay", "/public/..%2fpay", "/docs%2Fx"]
+    assert matching(semel, spellings) == spellings
+
+
 def test_no_spelling_dodges_a_route(start, api):
     semel = start(required("/Pay/*/refund/", "/café") + '[[route]]\npath = "/**"\nmethods = []')
     spellings = [

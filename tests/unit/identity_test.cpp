@@ -89,7 +89,7 @@ TEST(Credentials, AreBound) {
     EXPECT_NE(credentials({{name, "a=1"}}), credentials({{name, "a=2"}})) << name;
   }
   EXPECT_NE(credentials({}, "a.example"), credentials({}, "b.example"));
-  EXPECT_NE(credentials({{"Cookie", "_gateway_session=1"}}), credentials({{"Cookie", "_gateway_session=2"}}));
+  EXPECT_NE(credentials({{"Cookie", "_gateway_sid=1"}}), credentials({{"Cookie", "_gateway_sid=2"}}));
   EXPECT_NE(credentials({{"Authorization", "Bearer null"}, {"Cookie", "s=1"}}),
             credentials({{"Authorization", "Bearer null"}, {"Cookie", "s=2"}}));
   EXPECT_NE(hash_credentials({}, {'a'}, "", {}), hash_credentials({}, {'b'}, "", {}));

@@ -149,7 +149,8 @@ std::error_code Engine::append(uint64_t number, const Changes& changes) {
     std::this_thread::sleep_for(kRetryPause);
   }
   const std::error_code error = journal_.commit(number, encoded_);
-  if (encoded_.size() > kLargestBufferKept) encoded_ = Buffer();
+  encoded_.clear();
+  encoded_.shrink_to(kLargestBufferKept);
   return error;
 }
 

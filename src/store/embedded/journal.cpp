@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include <boost/endian/arithmetic.hpp>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -111,6 +112,8 @@ Journal::Recovered Journal::recover(uint64_t checkpoint) {
   for (size_t index = 0; index < files_.size(); ++index) {
     // A killed process may have left a batch that was never synced, and that is now to count as durable.
     directory_.require(::fdatasync(files_[index].descriptor.get()) == 0);
+    // And after a failed sync, the cache holds what the disk does not.
+    ::posix_fadvise(files_[index].descriptor.get(), 0, 0, POSIX_FADV_DONTNEED);
     scans[index] = scan(directory_, files_[index].descriptor, files_[index].size, checkpoint);
   }
   current_ = scans[1].last > scans[0].last ? 1 : 0;
@@ -142,11 +145,15 @@ void Journal::begin_batch(Buffer& batch) {
 }
 
 std::error_code Journal::reserve(size_t bytes) {
-  if (fits(bytes + kSpareBytes)) return {};
+  std::error_code error;
+  if (!fits(bytes + kSpareBytes)) error = files_[current_].grow_to(used_ + bytes + kGrowthBytes);
+  return error ? error : files_[1 - current_].grow_to(kSpareBytes);
+}
+
+std::error_code Journal::File::grow_to(size_t wanted) {
   static constexpr Bytes<64 * kKiB> kZeros{};
-  File& file = files_[current_];
-  while (!fits(bytes + kGrowthBytes)) {
-    if (const std::error_code error = write_at(file.descriptor, as_text(kZeros), file.size)) return error;
+  while (size < wanted) {
+    if (const std::error_code error = write_at(descriptor, as_text(kZeros), size)) return error;
   }
   return {};
 }
@@ -174,7 +181,7 @@ void Journal::switch_file() {
 
 void Journal::shrink() {
   for (File& file : files_) {
-    if (::ftruncate(file.descriptor.get(), 0) == 0) file.size = 0;
+    if (file.size > kGrowthBytes && ::ftruncate(file.descriptor.get(), kGrowthBytes) == 0) file.size = kGrowthBytes;
   }
   used_ = 0;
 }

@@ -34,7 +34,8 @@ class Journal {
   /// Makes a buffer ready for a batch's changes to be appended.
   static void begin_batch(Buffer& batch);
 
-  /// Makes sure that `bytes` fit, and tries to keep room to spare behind them. An error leaves the journal usable.
+  /// Makes sure that `bytes` fit, and tries to keep room to spare in both files, for the results of running requests
+  /// on a disk that has filled up. An error leaves the journal usable.
   std::error_code reserve(size_t bytes);
   [[nodiscard]] bool fits(size_t bytes) const { return used_ + bytes <= current().size; }
 
@@ -44,7 +45,7 @@ class Journal {
   /// Goes on in the other file, whose batches must all be behind a checkpoint.
   void switch_file();
 
-  /// Gives back the disk of both files. All batches must be behind a checkpoint.
+  /// Gives back most of both files' disk. All batches must be behind a checkpoint.
   void shrink();
 
   [[nodiscard]] size_t used() const { return used_; }
@@ -54,6 +55,8 @@ class Journal {
   struct File {
     FileDescriptor descriptor;
     size_t size = 0;
+
+    std::error_code grow_to(size_t wanted);
   };
 
   [[nodiscard]] const File& current() const { return files_[current_]; }
