@@ -26,7 +26,7 @@ class Buffer {
   template <class... Parts>
   void append(const Parts&... parts) {
     char* out = room((view_of(parts).size() + ...)).data();
-    ((out = std::ranges::copy(view_of(parts), out).out), ...);
+    ((out = copy(view_of(parts), out)), ...);
     end_ = static_cast<size_t>(out - data_.get());
   }
 
@@ -45,6 +45,9 @@ class Buffer {
  private:
   static constexpr size_t kSmallestCapacity = 1024;
 
+  /// Not `std::ranges::copy`, which in libstdc++ 12 goes byte by byte.
+  static char* copy(std::string_view bytes, char* out) { return out + bytes.copy(out, bytes.size()); }
+
   static std::string_view view_of(std::string_view text) { return text; }
 
   /// With its size known, a literal needs no call to measure or to copy it.
@@ -57,11 +60,11 @@ class Buffer {
     const std::string_view held = view();
     // Sliding only when as much was consumed keeps the copying linear.
     if (held.size() + count <= capacity_ && held.size() <= begin_) {
-      std::ranges::copy(held, data_.get());
+      copy(held, data_.get());
     } else {
       capacity_ = std::max({held.size() + count, 2 * held.size(), kSmallestCapacity});
       auto larger = std::make_unique_for_overwrite<char[]>(capacity_);  // NOLINT(*-c-arrays)
-      std::ranges::copy(held, larger.get());
+      copy(held, larger.get());
       data_ = std::move(larger);
     }
     begin_ = 0;

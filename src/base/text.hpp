@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,7 +20,12 @@ constexpr int hex_value(char c) {
   return lower(c) >= 'a' && lower(c) <= 'f' ? lower(c) - 'a' + 10 : -1;
 }
 
-constexpr bool is_hex(char c) { return hex_value(c) >= 0; }
+/// Has no branch, since one on random digits is mispredicted half of the time.
+constexpr bool is_hex(char c) {
+  constexpr uint64_t kFromZero = 0x007e'0000'007e'03ff;  // One bit for each of 0-9, A-F and a-f.
+  const auto offset = static_cast<unsigned char>(c - '0');
+  return (static_cast<uint64_t>(offset < 64) & (kFromZero >> (offset % 64))) != 0;
+}
 
 /// Whether `text` can be a method or a header name (RFC 9110, 5.6.2).
 constexpr bool is_token(std::string_view text) {

@@ -1,7 +1,5 @@
 #include "core/key.hpp"
 
-#include <cctype>
-
 #include <fmt/core.h>
 
 #include "core/coding.hpp"
@@ -18,7 +16,7 @@ KeySearch refuse(std::string cause) { return {invalid, {}, std::move(cause)}; }
 
 bool is_uuid(std::string_view text) {
   return text.size() == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
-         std::ranges::count_if(text, [](unsigned char c) { return std::isxdigit(c) != 0; }) == 32;
+         std::ranges::count_if(text, [](char c) { return is_hex(c); }) == 32;
 }
 
 /// Reads a structured-field string (RFC 9651, 3.3.3).
@@ -38,9 +36,10 @@ std::optional<std::string> unquote(std::string_view quoted) {
 KeySearch check(std::string_view as_sent, std::string text, KeyFormat format) {
   if (text.empty()) return refuse("it is empty");
   if (text.size() > kMaxKeyLength) return refuse(fmt::format("it has {} characters", text.size()));
-  if (!std::ranges::all_of(text, is_printable)) return refuse("it has a character that is not printable ASCII");
   if (is_uuid(text)) {
-    for (char& c : text) c = lower(c);
+    for (char& c : text) c |= 0x20;  // Lowers a letter, and leaves digits and hyphens as they are.
+  } else if (!std::ranges::all_of(text, is_printable)) {
+    return refuse("it has a character that is not printable ASCII");
   } else if (format == KeyFormat::uuid) {
     return refuse("it is not a UUID");
   }

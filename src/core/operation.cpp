@@ -1,7 +1,5 @@
 #include "core/operation.hpp"
 
-#include <algorithm>
-
 namespace semel::core {
 
 OperationId operation_id(const Identity& identity) {
@@ -18,7 +16,8 @@ OperationId operation_id(const Identity& identity) {
   of_all.field(identity.caller);
 
   OperationId id{};
-  std::ranges::copy(of_all.finish_short(), std::ranges::copy(prefix, id.begin()).out);
+  as_text(prefix).copy(id.data(), prefix.size());
+  as_text(of_all.finish()).copy(id.data() + prefix.size(), id.size() - prefix.size());
   return id;
 }
 

@@ -4,6 +4,7 @@
 #include "core/caller.hpp"
 #include "core/key.hpp"
 #include "core/path.hpp"
+#include "core/record.hpp"
 
 namespace semel::core {
 namespace {
@@ -21,6 +22,19 @@ KeySearch key_in(std::string_view body, const std::string& pointer = "/id") {
 
 ShortDigest credentials(const Lines& headers, std::string_view host = "api.example") {
   return hash_credentials({}, {}, host, headers);
+}
+
+TEST(Text, KnowsEveryHexDigit) {
+  for (int byte = 0; byte < 256; ++byte) EXPECT_EQ(is_hex(static_cast<char>(byte)), std::isxdigit(byte) != 0) << byte;
+}
+
+TEST(Sha256, GivesTheStandardDigestHoweverTheInputIsCut) {
+  const std::string million(1'000'000, 'a');
+  for (const size_t step : {1, 100, 128, 129, 1'000'000}) {
+    Sha256 hash;
+    for (size_t at = 0; at < million.size(); at += step) hash.append(std::string_view(million).substr(at, step));
+    EXPECT_EQ(format_attempt(hash.finish_short()), "cdc76e5c-9914-fb92-81a1-c7e284d73e67") << step;
+  }
 }
 
 TEST(Key, QuotingAndTheCaseOfUuidsDoNotMatter) {

@@ -22,7 +22,7 @@ constexpr Duration kPauseAfterFailedReclaim = 30s;
 
 class RowKey {
  public:
-  explicit RowKey(const RowId& id) { std::ranges::copy(id, bytes_.begin() + 1); }
+  explicit RowKey(const RowId& id) { as_text(id).copy(&bytes_[1], id.size()); }
   [[nodiscard]] rocksdb::Slice slice() const { return as_text(bytes_); }
 
  private:
