@@ -11,7 +11,7 @@ namespace semel::http {
 /// A connection to a server.
 class Link : public Connection {
  public:
-  using Connection::Connection;
+  explicit Link(FileDescriptor socket) : Connection(std::move(socket), 16 * kKiB) {}
 
   /// Reads the next head into `response`, an interim one too. After a time-out it can be called again.
   net::Task<Error> read_response(bool answers_head, net::Deadline deadline);

@@ -8,6 +8,7 @@ namespace {
 
 using enum net::Transfer::State;
 
+constexpr size_t kLargeRead = 64 * kKiB;
 constexpr size_t kSendSlice = 256 * kKiB;
 constexpr Error kLateHead{Fault::timed_out, "the headers did not arrive in time"};
 
@@ -139,9 +140,9 @@ void Connection::abort() {
 }
 
 void Connection::rest() {
-  input_.shrink_to(kSmallRead);
-  output_.shrink_to(kSmallRead);
-  read_size_ = kSmallRead;
+  input_.shrink_to(usual_size_);
+  output_.shrink_to(usual_size_);
+  read_size_ = usual_size_;
 }
 
 }  // namespace semel::http

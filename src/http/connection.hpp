@@ -11,7 +11,8 @@ namespace semel::http {
 /// read while others write.
 class Connection : Pinned {
  public:
-  explicit Connection(FileDescriptor socket) : stream_(std::move(socket)) {}
+  /// Buffers of up to `usual_size` are kept between messages.
+  Connection(FileDescriptor socket, size_t usual_size) : stream_(std::move(socket)), usual_size_(usual_size) {}
 
   net::Stream& stream() { return stream_; }
 
@@ -62,13 +63,11 @@ class Connection : Pinned {
   void rest();
 
  private:
-  static constexpr size_t kSmallRead = 2560;
-  static constexpr size_t kLargeRead = 64 * kKiB;
-
   net::Stream stream_;
   Buffer input_;
   Buffer output_;
-  size_t read_size_ = kSmallRead;
+  size_t usual_size_;
+  size_t read_size_ = usual_size_;
   HeadScanner scanner_;
   BodyDecoder body_;
   Framing output_framing_ = Framing::until_close;

@@ -5,6 +5,8 @@ namespace {
 
 using Phase = Exchange::Client::Phase;
 
+// Small, since most clients are idle at any moment.
+constexpr size_t kUsualBufferBytes = 2560;
 constexpr size_t kLargestHeadKeptForReuse = 2 * kKiB;
 constexpr Duration kLingerSilence = 1s;
 constexpr Duration kLingerLimit = 30s;
@@ -34,7 +36,8 @@ void forget(Request& request) {
 class Server::Session : semel::Pinned {
  public:
   Session(Server& server, const net::Address& address, FileDescriptor socket, bool secure)
-      : client{Connection(std::move(socket)), {address, address.host_port().host, secure}}, server_(server) {
+      : client{Connection(std::move(socket), kUsualBufferBytes), {address, address.host_port().host, secure}},
+        server_(server) {
     server_.clients_.insert(&client);
   }
   ~Session() { server_.clients_.erase(&client); }
