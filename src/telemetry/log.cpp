@@ -39,7 +39,7 @@ Log::Log(LogFormat format, Level level)
                        spdlog::pattern_time_type::utc);
 }
 
-Log::~Log() = default;
+Log::~Log() { writer_.reset(); }  // Waits until the queued lines are out.
 
 void Log::write(Level level, std::string_view message, const std::vector<Field>& fields) {
   if (!wants(level)) return;

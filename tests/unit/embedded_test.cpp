@@ -1,8 +1,10 @@
 // What only the embedded store must do: survive, notice damage, and give disk back.
+#include <csignal>
 #include <fstream>
 #include <thread>
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
 #include "store_rig.hpp"
 
@@ -128,6 +130,20 @@ TEST_F(Embedded, RefusesASecondOwnerAndANewerFormat) {
   close();
   std::ofstream(directory / "FORMAT") << "semel-store 2\n";
   EXPECT_THAT(refusal(), HasSubstr("a newer Semel wrote it in format 2"));
+}
+
+TEST_F(Embedded, SaysSoWhenThereIsNoRoomToStartAndLosesNothing) {
+  fill();
+  std::signal(SIGXFSZ, SIG_IGN);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &none);
+  const std::string message = refusal();
+  setrlimit(RLIMIT_FSIZE, &usual);
+  EXPECT_THAT(message, HasSubstr("File too large"));
+  use(open_embedded(embedded()));
+  EXPECT_EQ(value_of(kRows - 1), "row 9");
 }
 
 TEST_F(Embedded, GivesBackTheDiskOfExpiredRows) {

@@ -29,6 +29,13 @@ class RowKey {
   Bytes<1 + sizeof(RowId)> bytes_{kRowKeyPrefix};
 };
 
+/// Every failure comes back as a status. A log file would only add one: Debian's build aborts if it cannot be written.
+class NoLog final : public rocksdb::Logger {
+ public:
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
 rocksdb::Options database_options(const WallClock& clock) {
   rocksdb::BlockBasedTableOptions table;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(16));
@@ -50,9 +57,7 @@ rocksdb::Options database_options(const WallClock& clock) {
   options.bytes_per_sync = 1 * kMiB;  // Or the journal's syncs would queue behind a whole file's.
   options.allow_fallocate = false;
   options.max_manifest_file_size = 16 * kMiB;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.max_log_file_size = 1 * kMiB;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<NoLog>();
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
   enable_expiry(options, clock);
   return options;

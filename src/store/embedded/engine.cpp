@@ -155,11 +155,12 @@ std::error_code Engine::append(uint64_t number, const Changes& changes) {
 }
 
 void Engine::check_room(size_t bytes) {
-  if (net::Clock::now() >= next_space_check_) {
+  const size_t size_before = journal_.bytes_on_disk();
+  const std::error_code error = journal_.reserve(bytes);
+  if (journal_.bytes_on_disk() != size_before || net::Clock::now() >= next_space_check_) {
     low_on_space_ = directory_.low_on_space();
     next_space_check_ = net::after(kRetryPause);
   }
-  const std::error_code error = journal_.reserve(bytes);
   const bool full_now = error || low_on_space_;
   if (disk_full_ == full_now) return;
   disk_full_ = full_now;
