@@ -60,7 +60,7 @@ std::optional<int> open_port(httplib::Server& server, int port) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const std::optional<std::uint16_t> wanted = argc > 1 ? parse_port(argv[1]) : kDefaultPort;
   if (argc > 2 || !wanted) {
     std::cerr << "usage: payments-api [PORT]\nThe default is " << kDefaultPort << ", and 0 takes a free port.\n";
@@ -83,4 +83,7 @@ int main(int argc, char** argv) {
   }
   std::cout << "payments-api listening on http://" << kHost << ':' << *port << '\n' << std::flush;
   return server.listen_after_bind() ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << "payments-api: " << error.what() << '\n';
+  return 1;
 }

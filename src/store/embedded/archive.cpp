@@ -146,6 +146,12 @@ Archive::Read Archive::read(const RowId& id, bool may_block) {
   return {Read::Status::failed};
 }
 
+uint64_t Archive::bytes_on_disk() const {
+  uint64_t bytes = 0;
+  db_->GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+  return bytes;
+}
+
 std::string Archive::add(const Table& rows, uint64_t checkpoint) {
   const std::filesystem::path incoming = path_ / "incoming";
   // After a kill this name may still be a link to a file that RocksDB has taken.

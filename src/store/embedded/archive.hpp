@@ -34,6 +34,8 @@ class Archive : Pinned {
   Read read_cached(const RowId& id) { return read(id, false); }
   Read read(const RowId& id) { return read(id, true); }
 
+  [[nodiscard]] uint64_t bytes_on_disk() const;
+
   /// Adds the rows and the new checkpoint, durably and at once. Returns why it could not, or nothing.
   std::string add(const Table& rows, uint64_t checkpoint);
 

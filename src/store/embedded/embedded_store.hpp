@@ -13,7 +13,7 @@ struct EmbeddedOptions {
   WallClock clock = system_time;
   /// The size at which a journal file's rows move on to RocksDB. It bounds memory, and the time to start.
   size_t journal_bytes = 32 * kMiB;
-  /// After this long without a write, the journal gives its disk back.
+  /// After this long without a write, the journal's rows move on too, so that they can expire.
   Duration tidy_after = 3s;
 };
 

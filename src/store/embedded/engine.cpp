@@ -179,7 +179,8 @@ void Engine::tidy(Lock& lock) {
     start_checkpoint();
   } else {
     lock.unlock();
-    journal_.shrink();
+    // Growing again slows the next burst, which is worth it only if the journal is most of the store.
+    if (archive_.bytes_on_disk() < journal_.bytes_on_disk() / 4) journal_.shrink();
     lock.lock();
   }
 }
