@@ -42,7 +42,7 @@ class Execution : Pinned {
 
  private:
   [[nodiscard]] Problem unreachable(std::string_view cause) const {
-    return problems::upstream_unreachable(visit_.route().upstream.url() + ": " + std::string(cause));
+    return problems::upstream_unreachable(visit_.route().upstream.url(), cause);
   }
 
   /// Returns why nothing could be sent, or nothing.
@@ -77,7 +77,7 @@ class Execution : Pinned {
       const http::Error error =
           co_await link_->read_response(visit_.request().method == "HEAD", std::min(answer_by_, run_by_));
       if (error ? error.fault != Fault::timed_out : !response.interim()) co_return error;
-      if (!error && response.status == 101) co_return http::Error{Fault::malformed, "it switched protocols unasked"};
+      if (!error && response.status == 101) co_return http::kUnaskedSwitch;
       if (!error) co_await delivery_.pass_on_interim(response);
 
       const net::Deadline now = net::Clock::now();

@@ -46,7 +46,7 @@ class PassThrough : Pinned {
   }
 
   void unreachable(std::string_view cause) {
-    visit_.refuse(problems::upstream_unreachable(route().upstream.url() + ": " + std::string(cause)));
+    visit_.refuse(problems::upstream_unreachable(route().upstream.url(), cause));
   }
 
   void fail(http::Error error) {
@@ -90,7 +90,7 @@ class PassThrough : Pinned {
       const http::Error error = co_await link_->read_response(request_.method == "HEAD", deadline);
       if (error && error.fault != Fault::timed_out) co_return error;
       if (!error && (!response.interim() || opens_websocket())) co_return error;
-      if (!error && response.status == 101) co_return http::Error{Fault::malformed, "it switched protocols unasked"};
+      if (!error && response.status == 101) co_return http::kUnaskedSwitch;
       if (!error) {
         visit_.write_interim(response);
         const bool sent = co_await exchange_.flush();

@@ -145,9 +145,9 @@ Problem upstream_failed(http::Error error) {
           std::string(error.cause)};
 }
 
-Problem upstream_unreachable(std::string cause) {
+Problem upstream_unreachable(std::string_view url, std::string_view cause) {
   return nothing_sent("upstream-unreachable", "API unreachable", "The gateway cannot connect to the API",
-                      std::move(cause));
+                      fmt::format("{}: {}", url, cause));
 }
 
 Problem store_unavailable(std::string_view cause) {

@@ -37,7 +37,7 @@ Problem response_not_kept(int original_status);
 Problem request_too_large(const core::Policy& policy);
 Problem nested_too_deeply();
 Problem upstream_failed(http::Error error);
-Problem upstream_unreachable(std::string cause);
+Problem upstream_unreachable(std::string_view url, std::string_view cause);
 Problem store_unavailable(std::string_view cause);
 Problem out_of_memory_budget();
 

@@ -8,6 +8,9 @@
 
 namespace semel::http {
 
+/// For a 101 that the request did not ask for.
+inline constexpr Error kUnaskedSwitch{Fault::malformed, "it switched protocols unasked"};
+
 /// A connection to a server.
 class Link : public Connection {
  public:
