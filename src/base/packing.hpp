@@ -6,6 +6,8 @@
 #include <cstring>
 #include <string_view>
 
+#include "base/units.hpp"
+
 namespace semel {
 
 template <size_t kSize>
@@ -34,6 +36,8 @@ class Packer {
     bytes[size++] = static_cast<char>(value);
     output_.append(std::string_view(bytes.data(), size));
   }
+
+  void time(Time value) { number(static_cast<uint64_t>(value.time_since_epoch().count())); }
 
   void text(std::string_view value) {
     number(value.size());
@@ -65,6 +69,7 @@ class Unpacker {
     return 0;
   }
 
+  Time time() { return Time(Duration(number())); }
   std::string_view text() { return take(number()); }
 
   template <size_t kSize>

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +26,24 @@ constexpr bool is_hex(char c) {
   constexpr uint64_t kFromZero = 0x007e'0000'007e'03ff;  // One bit for each of 0-9, A-F and a-f.
   const auto offset = static_cast<unsigned char>(c - '0');
   return (static_cast<uint64_t>(offset < 64) & (kFromZero >> (offset % 64))) != 0;
+}
+
+inline std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text(2 * bytes.size(), '0');
+  for (size_t at = 0; const char byte : bytes) {
+    text[at++] = kDigits[static_cast<unsigned char>(byte) / 16];
+    text[at++] = kDigits[static_cast<unsigned char>(byte) % 16];
+  }
+  return text;
+}
+
+inline std::optional<std::string> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0 || !std::ranges::all_of(text, is_hex)) return std::nullopt;
+  std::string bytes;
+  for (size_t at = 0; at < text.size(); at += 2)
+    bytes += static_cast<char>((hex_value(text[at]) * 16) + hex_value(text[at + 1]));
+  return bytes;
 }
 
 /// Whether `text` can be a method or a header name (RFC 9110, 5.6.2).

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "config/stores.hpp"
 
 namespace semel::cli {
 
@@ -11,7 +12,7 @@ int check(const config::Sources& sources) {
   fmt::print("{} is valid: {} {}, listening on {}, forwarding to {}, storing in {}\n", sources.file,
              rules.routes.size(), rules.routes.size() == 1 ? "route" : "routes", settings.listen.text(),
              settings.has_upstream() ? rules.defaults.upstream.url() : "what --upstream will name",
-             rules.defaults.store);
+             config::store_name(rules.defaults.store));
   return 0;
 }
 

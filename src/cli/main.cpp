@@ -36,7 +36,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"upstream", "URL", "The API to guard, such as http://127.0.0.1:3000"},
     {"listen", "ADDR", "Where clients connect (default 127.0.0.1:8080)"},
     {"admin", "ADDR", "Where /healthz and /readyz are (default 127.0.0.1:8081)"},
-    {"store", "DIR", "Where keys are kept (default ./semel-data), or memory://"},
+    {"store", "STORE", "A directory (default ./semel-data), redis://... or postgres://..."},
     {"threads", "N", "Event loops (default one for each core)"},
     {"log.format", "FORMAT", "text (default) or json"},
     {"log.level", "LEVEL", "debug, info (default), warn or error"},

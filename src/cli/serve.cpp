@@ -1,17 +1,17 @@
 #include <csignal>
-#include <filesystem>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "admin/admin.hpp"
 #include "cli/commands.hpp"
+#include "cli/stores.hpp"
 #include "cli/worker.hpp"
+#include "config/stores.hpp"
 #include "net/listener.hpp"
 #include "net/loop.hpp"
 #include "net/offload.hpp"
 #include "net/signal_handler.hpp"
-#include "store/embedded/embedded_store.hpp"
 #include "store/memory/memory_store.hpp"
 #include "telemetry/event_log.hpp"
 
@@ -50,7 +50,8 @@ size_t affordable_connections() {
 class Service : Pinned {
  public:
   Service(const config::Sources& sources, Settings settings) : sources_(sources), settings_(std::move(settings)) {
-    for (const std::string& name : settings_.stores()) shared_.stores[name] = open_store(name);
+    for (const std::string& address : settings_.stores())
+      shared_.stores[address] = open_store(address, settings_, log_);
     FileDescriptor listener = net::listen(settings_.listen);
     FileDescriptor admin_listener = net::listen(settings_.admin);
 
@@ -68,27 +69,15 @@ class Service : Pinned {
   void run() { loop_.run(serve_until_stopped()); }
 
  private:
-  std::unique_ptr<store::Backend> open_store(const std::string& name) {
-    if (name == config::kMemoryStore) {
-      log_.write(Level::warn, "keys are kept in memory only, so a restart forgets them");
-      return store::open_memory();
-    }
-    // The default is relative, and a start in another directory would otherwise forget every key unnoticed.
-    if (std::error_code error; !std::filesystem::exists(name, error)) {
-      log_.write(Level::info, "creating a new store", {{"store", name}});
-    }
-    const auto report = [this, name](std::string_view news) { log_.write(Level::error, news, {{"store", name}}); };
-    return store::open_embedded({.directory = name, .report = report});
-  }
-
   void announce(const net::Address& listening, const net::Address& admin) {
     const std::string listen_url = (settings_.tls ? "https://" : "http://") + listening.host_port().text();
     const std::string upstream_url = settings_.rules.defaults.upstream.url();
+    const std::string store_name = config::store_name(settings_.rules.defaults.store);
     const std::string admin_url = "http://" + admin.host_port().text();
     log_.write(Level::info, "semel " SEMEL_VERSION " is ready",
                {{"listen", listen_url},
                 {"upstream", upstream_url},
-                {"store", settings_.rules.defaults.store},
+                {"store", store_name},
                 {"admin", admin_url},
                 {"threads", std::ssize(workers_)},
                 {"max_connections", static_cast<int64_t>(max_connections_)}});

@@ -1,16 +1,11 @@
 #include "config/addresses.hpp"
 
-#include <array>
 #include <charconv>
 
 #include <boost/url/parse.hpp>
-#include <fmt/core.h>
 
 namespace semel::config {
 namespace {
-
-constexpr auto kSharedStores =
-    std::to_array<std::string_view>({"redis", "rediss", "redis+sentinel", "redis+cluster", "postgres", "postgresql"});
 
 struct Server {
   std::string scheme;
@@ -54,21 +49,6 @@ gateway::Upstream read_upstream(const Value& value) {
   if (server->has_more) value.fail("requests keep their own path and query. End the URL after the host and port");
   const bool tls = server->scheme == "https";
   return {{server->host, server->port.value_or(tls ? 443 : 80)}, tls};
-}
-
-std::string read_store(const Value& value) {
-  const std::string text = value.text();
-  if (text == kMemoryStore) return std::string(kMemoryStore);
-  if (const std::string_view scheme = before(text, ':'); text.find("://") != std::string::npos) {
-    value.fail(fmt::format(
-        "{} {}. Give a directory, or {}", fmt::format("{}://", scheme),
-        icontains(kSharedStores, scheme) ? "is not supported by this version" : "is no kind of store", kMemoryStore));
-  }
-  // Two spellings of one directory must be one store.
-  std::error_code error;
-  const std::filesystem::path directory = std::filesystem::weakly_canonical(value.path(), error);
-  if (error) value.fail(fmt::format("{} cannot be reached: {}", value.path().string(), error.message()));
-  return directory.has_filename() ? directory : directory.parent_path();
 }
 
 std::string read_origin(const Value& value) {

@@ -7,7 +7,6 @@ namespace semel::config {
 
 net::HostPort read_listener(const Value& value);
 gateway::Upstream read_upstream(const Value& value);
-std::string read_store(const Value& value);
 std::string read_origin(const Value& value);
 
 }  // namespace semel::config

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "config/addresses.hpp"
+#include "config/stores.hpp"
 #include "config/top_settings.hpp"
 
 namespace semel::config {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "config/addresses.hpp"
+#include "config/stores.hpp"
 #include "core/decisions.hpp"
 
 namespace semel::config {

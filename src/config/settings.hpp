@@ -10,8 +10,6 @@
 
 namespace semel::config {
 
-inline constexpr std::string_view kMemoryStore = "memory://";
-
 struct Limits {
   size_t connections = 20'000;
   size_t buffered_bytes = 1 * kGiB;
@@ -20,7 +18,7 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
-/// docs/settings.md describes each member. A store is named by its absolute directory, or `kMemoryStore`.
+/// docs/settings.md describes each member.
 struct Settings {
   net::HostPort listen{"127.0.0.1", 8080};
   net::HostPort admin{"127.0.0.1", 8081};
@@ -38,7 +36,7 @@ struct Settings {
   /// What is allowed but is unlikely to be meant.
   std::vector<std::string> warnings;
 
-  /// Every store that a route uses.
+  /// The address of every store that a route uses.
   [[nodiscard]] std::set<std::string> stores() const {
     std::set<std::string> names{rules.defaults.store};
     for (const gateway::Route& route : rules.routes) names.insert(route.store);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "config/addresses.hpp"
+#include "config/stores.hpp"
 
 namespace semel::config {
 namespace {

@@ -11,14 +11,8 @@ constexpr uint64_t kFormat = 1;
 }  // namespace
 
 std::string format_attempt(const Attempt& attempt) {
-  constexpr std::string_view kHex = "0123456789abcdef";
-  std::string text(36, '-');
-  size_t at = 0;
-  for (const char c : attempt) {
-    if (at == 8 || at == 13 || at == 18 || at == 23) ++at;
-    text[at++] = kHex[static_cast<unsigned char>(c) / 16];
-    text[at++] = kHex[static_cast<unsigned char>(c) % 16];
-  }
+  std::string text = to_hex(as_text(attempt));
+  for (const size_t at : {8U, 13U, 18U, 23U}) text.insert(at, 1, '-');
   return text;
 }
 
@@ -40,7 +34,7 @@ std::string encode(const Record& record) {
   out.bytes(record.attempt);
   out.bytes(record.credentials);
   out.bytes(record.fingerprint);
-  out.number(static_cast<uint64_t>(record.started_at.time_since_epoch().count()));
+  out.time(record.started_at);
   out.number(static_cast<uint64_t>(record.lease.count()));
   out.text(record.key_as_sent);
   out.text(record.method);
@@ -69,7 +63,7 @@ std::optional<Record> decode(std::string_view bytes) {
       .attempt = in.bytes<sizeof(Attempt)>(),
       .credentials = in.bytes<sizeof(ShortDigest)>(),
       .fingerprint = in.bytes<sizeof(Digest)>(),
-      .started_at = Time(Duration(in.number())),
+      .started_at = in.time(),
       .lease = Duration(in.number()),
       .key_as_sent = in.text(),
       .method = in.text(),

@@ -1,7 +1,5 @@
 #include "guard/claim.hpp"
 
-#include "store/local.hpp"
-
 namespace semel::guard {
 namespace {
 
@@ -16,7 +14,7 @@ Claim::Claim(Guard& guard, store::Store& store, const core::Policy& policy, cons
     : guard_(guard),
       policy_(policy),
       operation_(operation),
-      record_(core::claim(policy, operation, guard.random_.attempt(), store::system_time())),
+      record_(core::claim(policy, operation, guard.random_.attempt(), net::system_time())),
       holder_{&store, operation.id, record_.attempt} {}
 
 net::Task<store::Reply> Claim::take(std::optional<store::Revision> expected, net::Deadline deadline) {
@@ -25,7 +23,7 @@ net::Task<store::Reply> Claim::take(std::optional<store::Revision> expected, net
   store::Reply reply =
       co_await holder_.store->swap(holder_.id, expected, write_of(record_, holder_.revision), deadline);
   if (reply.status == Status::applied) renewing_ = renew();
-  if (reply.status == Status::unknown) guard_.write_later(holder_, std::nullopt);
+  if (reply.status == Status::unknown) guard_.undo_later(holder_, deadline);
   co_return reply;
 }
 
@@ -62,7 +60,7 @@ net::Task<> Claim::settle(const core::Ending& ending) {
 }
 
 store::Write Claim::write_of(const core::Record& record, store::Revision revision) const {
-  return {revision, core::lifetime(policy_, record), core::encode(record)};
+  return {revision, core::lifetime(policy_, record), core::encode(record), record.state != core::Record::State::done};
 }
 
 }  // namespace semel::guard

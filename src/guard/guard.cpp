@@ -11,6 +11,7 @@ using Kind = core::Event::Kind;
 using Status = store::Reply::Status;
 
 constexpr size_t kMaxLateWrites = 10'000;
+constexpr Duration kLateWriteTimeout = 60s;
 
 Admission unavailable(std::string_view cause) { return {.cause = cause}; }
 
@@ -74,36 +75,43 @@ net::Task<Admission> Guard::try_with_fallback(const core::Policy& policy, const 
 
 net::Task<Admission> Guard::try_admit(store::Store& store, const core::Policy& policy,
                                       const core::Operation& operation) {
-  if (&store == store_.get() && late_write_count_ >= kMaxLateWrites) {
-    co_return unavailable("too many writes are waiting for it");
-  }
+  const bool may_claim = &store != store_.get() || late_write_count_ < kMaxLateWrites;
   const net::Deadline deadline = net::after(store_timeout_);
   auto claim = std::make_unique<Claim>(*this, store, policy, operation);
   for (std::optional<store::Revision> expected;;) {
-    store::Reply reply = co_await claim->take(expected, deadline);
+    net::Task<store::Reply> asking = may_claim ? claim->take(expected, deadline) : store.get(operation.id, deadline);
+    store::Reply reply = co_await asking;
     if (reply.status == Status::applied) co_return Admission{Verdict::run, std::move(claim)};
     if (reply.status != Status::found) co_return unavailable(reply.cause);
 
     expected.reset();
-    if (!reply.row) continue;
-    const std::optional<core::Record> found = core::decode(reply.row->value);
-    if (!found) co_return unavailable("this key's record is damaged, or was written by a newer Semel");
-    const Verdict verdict = core::judge(policy, operation, *found, reply.now - reply.row->written_at);
-    if (verdict != Verdict::run) co_return Admission{verdict, nullptr, *found, std::move(reply.row)};
-    expected = reply.row->revision;
+    if (reply.row) {
+      const std::optional<core::Record> found = core::decode(reply.row->value);
+      if (!found) co_return unavailable("this key's record is damaged, or was written by a newer Semel");
+      const Verdict verdict = core::judge(policy, operation, *found, reply.now - reply.row->written_at);
+      if (verdict != Verdict::run) co_return Admission{verdict, nullptr, *found, std::move(reply.row)};
+      expected = reply.row->revision;
+    }
+    if (!may_claim) co_return unavailable("too many writes are waiting for it");
   }
 }
 
 void Guard::write_later(const Holder& holder, std::optional<store::Write> next) {
-  late_writes_.spawn(keep_writing(holder, std::move(next)));
+  late_writes_.spawn(keep_writing(holder, std::move(next), net::Deadline::min()));
 }
 
-net::Task<> Guard::keep_writing(Holder holder, std::optional<store::Write> next) {
+void Guard::undo_later(const Holder& holder, net::Deadline deadline) {
+  late_writes_.spawn(keep_writing(holder, std::nullopt, deadline));
+}
+
+net::Task<> Guard::keep_writing(Holder holder, std::optional<store::Write> next, net::Deadline not_sure_before) {
   ++late_write_count_;
   net::Backoff pauses(10ms, 1s);
   while (true) {
-    const Holder::Result result = co_await holder.write(next, net::after(store_timeout_));
-    if (result != Holder::Result::not_yet) break;
+    const net::Deadline began = net::Clock::now();
+    // No caller is waiting, and a large result may need longer than callers are given.
+    const Holder::Result result = co_await holder.write(next, began + std::max(store_timeout_, kLateWriteTimeout));
+    if (result != Holder::Result::not_yet && began >= not_sure_before) break;
     co_await net::sleep(pauses.next());
   }
   --late_write_count_;

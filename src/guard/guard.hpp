@@ -45,7 +45,9 @@ class Guard : Pinned {
   net::Task<Admission> try_with_fallback(const core::Policy& policy, const core::Operation& operation,
                                          core::OnStoreDown on_store_down);
   void write_later(const Holder& holder, std::optional<store::Write> next);
-  net::Task<> keep_writing(Holder holder, std::optional<store::Write> next);
+  /// For a claim that was never used, and that the store may have taken, or may take until `deadline`.
+  void undo_later(const Holder& holder, net::Deadline deadline);
+  net::Task<> keep_writing(Holder holder, std::optional<store::Write> next, net::Deadline not_sure_before);
 
   std::unique_ptr<store::Store> store_;
   std::unique_ptr<store::Store> fallback_;

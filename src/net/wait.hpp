@@ -30,6 +30,8 @@ inline constexpr Deadline kNever = Deadline::max();
 
 inline Deadline after(Duration duration) { return Clock::now() + duration; }
 
+inline Time system_time() { return Time(std::chrono::floor<Duration>(read_clock(CLOCK_REALTIME_COARSE))); }
+
 class Wait;
 using AutoUnlink = boost::intrusive::link_mode<boost::intrusive::auto_unlink>;
 using WaitList = boost::intrusive::list<Wait, boost::intrusive::constant_time_size<false>>;

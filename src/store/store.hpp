@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/pinned.hpp"
 #include "base/units.hpp"
@@ -23,6 +24,7 @@ struct Row {
   Time written_at;
   Time expires_at;
   std::string value;
+  bool unfinished = false;
 };
 
 using SharedRow = std::shared_ptr<const Row>;
@@ -31,6 +33,8 @@ struct Write {
   Revision revision = 0;
   Duration lifetime{};
   std::string value;
+  /// Such rows are few, and can be listed without reading the others.
+  bool unfinished = false;
 };
 
 struct Reply {
@@ -43,7 +47,8 @@ struct Reply {
     full,
     /// Nothing was written, and nothing is known.
     not_sent,
-    /// The write may have been applied, or may yet be.
+    /// The write may have been applied, or may yet be. But if it is `unfinished`, then a `swap` that begins after the
+    /// deadline and expects its revision either sees it, or it is never applied. So a claim can be undone for good.
     unknown,
   };
 
@@ -54,6 +59,34 @@ struct Reply {
   /// Fixed text that says why, for the last three.
   std::string_view cause{};
 };
+
+/// Which rows to list.
+struct Selection {
+  /// The first bytes of their ids.
+  std::string prefix{};
+  bool only_unfinished = false;
+};
+
+struct Page {
+  struct Item {
+    RowId id;
+    SharedRow row;
+  };
+
+  /// A page stops growing at about these.
+  static constexpr size_t kRows = 500;
+  static constexpr size_t kBytes = 4 * kMiB;
+
+  /// There may be none, although more pages follow.
+  std::vector<Item> items{};
+  /// Letters, digits and dots that lead to the next page. Empty after the last.
+  std::string cursor{};
+  Time now{};
+  /// Fixed text that says why there is no page; or empty.
+  std::string_view failure{};
+};
+
+inline constexpr std::string_view kBadCursor = "the cursor is not one that it gave";
 
 /// One loop's way into a store. An expired row is no row.
 class Store : Pinned {
@@ -66,6 +99,14 @@ class Store : Pinned {
   /// A full store refuses only to create.
   virtual net::Task<Reply> swap(RowId id, std::optional<Revision> expected, std::optional<Write> next,
                                 net::Deadline deadline) = 0;
+
+  /// Begin with an empty `cursor`. A row that is selected from the first page to the last is listed at least once, in
+  /// no set order.
+  virtual net::Task<Page> list(Selection selection, std::string cursor, net::Deadline deadline) = 0;
+
+  /// Why the store is set up so that it must not be used, and what to do; or nothing. Being out of reach is no such
+  /// reason. It ends within about the store's time-out.
+  virtual net::Task<std::string> inspect() { co_return ""; }
 };
 
 /// A store as the whole process shares it. It must outlive its connections.

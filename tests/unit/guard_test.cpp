@@ -15,11 +15,12 @@ using core::Verdict;
 using Kind = core::Event::Kind;
 using store::Reply;
 
-enum class Mishap : uint8_t { call_lost, reply_lost };
+enum class Mishap : uint8_t { call_lost, call_delayed, reply_lost };
 
 struct Script {
   std::deque<Mishap> next;
   bool down = false;
+  std::optional<store::Write> delayed;
   net::Event wrote;
 };
 
@@ -37,10 +38,15 @@ class FlakyStore final : public store::Store {
       mishap = script_.next.front();
       script_.next.pop_front();
     }
-    if (mishap == Mishap::call_lost) co_return Reply{Reply::Status::unknown};
+    if (mishap == Mishap::call_delayed) script_.delayed = next;
+    if (mishap == Mishap::call_lost || mishap == Mishap::call_delayed) co_return Reply{Reply::Status::unknown};
     const Reply reply = co_await real_->swap(id, expected, next, deadline);
     script_.wrote.notify();
     co_return mishap ? Reply{Reply::Status::unknown} : reply;
+  }
+
+  net::Task<store::Page> list(store::Selection selection, std::string cursor, net::Deadline deadline) override {
+    return real_->list(selection, cursor, deadline);
   }
 
  private:
@@ -65,7 +71,7 @@ class Guarding : public testing::Test, store::Backend {
   std::unique_ptr<Backend> real = store::open_memory({.clock = [this] { return now; }});
   std::unique_ptr<Backend> fallback = store::open_memory();
   std::vector<Kind> events;
-  Guard guard{*this, *fallback, 1s, [this](const core::Event& event) { events.push_back(event.kind); }};
+  Guard guard{*this, *fallback, 50ms, [this](const core::Event& event) { events.push_back(event.kind); }};
   core::Policy policy;
   core::Operation operation{{'i'}, {'c'}, {'f'}, "key", "POST", "/pay"};
 };
@@ -83,6 +89,15 @@ TEST_F(Guarding, AClaimWithNoReplyIsNotUsedAndIsFreedLater) {
   script.next = {Mishap::reply_lost, Mishap::call_lost, Mishap::call_lost};
   const Admission unsure = admit();
   EXPECT_FALSE(unsure.verdict || unsure.claim);
+  catch_up();
+  EXPECT_EQ(admit().verdict, Verdict::run);
+}
+
+TEST_F(Guarding, AClaimThatArrivesAfterItsReleaseIsFreedToo) {
+  script.next = {Mishap::call_delayed};
+  admit();
+  ASSERT_EQ(loop.run(real->connect()->swap(operation.id, {}, script.delayed, net::kNever)).status,
+            Reply::Status::applied);
   catch_up();
   EXPECT_EQ(admit().verdict, Verdict::run);
 }

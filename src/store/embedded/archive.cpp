@@ -22,11 +22,13 @@ constexpr Duration kPauseAfterFailedReclaim = 30s;
 
 class RowKey {
  public:
-  explicit RowKey(const RowId& id) { as_text(id).copy(&bytes_[1], id.size()); }
+  explicit RowKey(const RowId& id, char prefix = kRowKeyPrefix) : bytes_{prefix} {
+    as_text(id).copy(&bytes_[1], id.size());
+  }
   [[nodiscard]] rocksdb::Slice slice() const { return as_text(bytes_); }
 
  private:
-  Bytes<1 + sizeof(RowId)> bytes_{kRowKeyPrefix};
+  Bytes<1 + sizeof(RowId)> bytes_;
 };
 
 /// Every failure comes back as a status. A log file would only add one: Debian's build aborts if it cannot be written.
@@ -68,14 +70,15 @@ struct Sortable {
   uint64_t prefix;
   const RowId* id;
   const Row* row;
+  bool changes_mark;
 };
 
 std::vector<Sortable> sorted_by_id(const Table& rows) {
   std::vector<Sortable> sorted;
   sorted.reserve(rows.size());
   for (const auto& [id, entry] : rows) {
-    sorted.push_back(
-        {boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(id.data())), &id, entry.row.get()});
+    sorted.push_back({boost::endian::load_big_u64(reinterpret_cast<const unsigned char*>(id.data())), &id,
+                      entry.row.get(), entry.unfinished || entry.may_be_marked});
   }
   std::ranges::sort(sorted, [](const Sortable& a, const Sortable& b) {
     return a.prefix != b.prefix ? a.prefix < b.prefix : as_text(*a.id) < as_text(*b.id);
@@ -103,6 +106,13 @@ rocksdb::Status write_file(rocksdb::SstFileWriter& file, const Table& rows, uint
     const Row* row = sorted[at].row;
     value.clear();
     if (row != nullptr && row->expires_at > now) pack_row(out, *row);
+    status = value.empty() ? file.Delete(key.slice()) : file.Put(key.slice(), value.view());
+  }
+  for (const Sortable& each : sorted) {
+    if (!each.changes_mark || !status.ok()) continue;
+    const RowKey key(*each.id, kMarkKeyPrefix);
+    value.clear();
+    if (each.row != nullptr && each.row->unfinished) out.time(each.row->expires_at);
     status = value.empty() ? file.Delete(key.slice()) : file.Put(key.slice(), value.view());
   }
   return status.ok() ? file.Finish() : status;
@@ -144,6 +154,18 @@ Archive::Read Archive::read(const RowId& id, bool may_block) {
     options_.report("a row cannot be read, and its key will be refused: " + status.ToString());
   }
   return {Read::Status::failed};
+}
+
+bool Archive::offer_all(PageIds& ids) {
+  const bool only_unfinished = ids.selection().only_unfinished;
+  const char prefix = only_unfinished ? kMarkKeyPrefix : kRowKeyPrefix;
+  rocksdb::ReadOptions how;
+  how.fill_cache = false;
+  const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(how));
+  for (at->Seek(prefix + std::string(ids.start())); at->Valid() && at->key()[0] == prefix; at->Next()) {
+    if (!ids.offer(Unpacker(at->key().ToStringView().substr(1)).bytes<sizeof(RowId)>(), only_unfinished)) break;
+  }
+  return at->status().ok();
 }
 
 uint64_t Archive::bytes_on_disk() const {

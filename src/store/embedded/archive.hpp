@@ -34,6 +34,9 @@ class Archive : Pinned {
   Read read_cached(const RowId& id) { return read(id, false); }
   Read read(const RowId& id) { return read(id, true); }
 
+  /// Blocks. False if it cannot be read.
+  bool offer_all(PageIds& ids);
+
   [[nodiscard]] uint64_t bytes_on_disk() const;
 
   /// Adds the rows and the new checkpoint, durably and at once. Returns why it could not, or nothing.

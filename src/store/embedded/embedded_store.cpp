@@ -27,7 +27,20 @@ class EmbeddedStore final : public Store {
     return run(id, Change{expected, make_row(std::move(next), engine_.now())}, deadline);
   }
 
+  net::Task<Page> list(Selection selection, std::string cursor, net::Deadline deadline) override {
+    std::optional<std::string> after = from_hex(cursor);
+    if (!after) co_return Page{.failure = kBadCursor};
+    PageIds ids(selection, std::move(*after));
+    bool readable = false;
+    net::Task<> finding = net::offload([&] { readable = engine_.offer_all(ids); });
+    co_await finding;
+    if (!readable) co_return Page{.failure = kUnreadable};
+    co_return co_await ids.fetch(*this, deadline);
+  }
+
  private:
+  static constexpr std::string_view kUnreadable = "a row cannot be read";
+
   net::Task<Reply> run(RowId id, std::optional<Change> change, net::Deadline deadline) {
     Engine::Archived archived;
     std::optional<Engine::Step> step;
@@ -37,7 +50,7 @@ class EmbeddedStore final : public Store {
         net::Task<> reading = net::offload([&] { read = engine_.archive().read(id); });
         co_await reading;
       }
-      if (read.status != Archive::Read::Status::ok) co_return Reply{not_sent, nullptr, {}, "a row cannot be read"};
+      if (read.status != Archive::Read::Status::ok) co_return Reply{not_sent, nullptr, {}, kUnreadable};
       archived.row = std::move(read.row);
     }
 

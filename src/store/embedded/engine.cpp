@@ -50,10 +50,26 @@ std::optional<Engine::Step> Engine::step(const RowId& id, const std::optional<Ch
   if (failed_) return Step{{not_sent, nullptr, time, kFailedCause}};
   if (const std::string_view cause = why_full(); !row && !cause.empty()) return Step{{full, nullptr, time, cause}};
 
-  active_[id] = {change->next, pending_batch_};
+  const auto [place, is_new] = active_.try_emplace(id);
+  // A row that is older than this table may have left a mark in the archive. One that expired took its mark along.
+  if (is_new) place->second.may_be_marked = row && row->unfinished;
+  place->second.set(change->next, pending_batch_);
   pending_.emplace_back(id, change->next);
   pending_bytes_ += kBytesAroundEachChange + (change->next ? change->next->value.size() : 0);
   return Step{{applied, nullptr, time}, pending_batch_};
+}
+
+bool Engine::offer_all(PageIds& ids) {
+  {
+    // The tables come first, since whatever leaves them meanwhile is then in the archive.
+    const Lock lock(mutex_);
+    for (const Table* table : {&active_, &retired_}) {
+      for (const auto& [id, entry] : *table) {
+        if (entry.row && (entry.unfinished || !ids.selection().only_unfinished)) ids.offer(id, entry.unfinished);
+      }
+    }
+  }
+  return archive_.offer_all(ids);
 }
 
 const Entry* Engine::find(const RowId& id) const {

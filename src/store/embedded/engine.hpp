@@ -44,6 +44,9 @@ class Engine : Pinned {
   /// which is read outside of the lock.
   std::optional<Step> step(const RowId& id, const std::optional<Change>& change, Archived& archived);
 
+  /// Blocks. False if the archive cannot be read.
+  bool offer_all(PageIds& ids);
+
   /// Has the waiting writes synced, and rings `bell` once when `batch` may have become durable.
   void commit(uint64_t batch, net::Doorbell& bell);
   void forget(net::Doorbell& bell);

@@ -11,11 +11,13 @@ namespace {
 
 constexpr const char* kProperty = "semel.expiry";
 
-bool is_row(const rocksdb::Slice& key) { return !key.empty() && key[0] == kRowKeyPrefix; }
+bool expires(const rocksdb::Slice& key) {
+  return !key.empty() && (key[0] == kRowKeyPrefix || key[0] == kMarkKeyPrefix);
+}
 
 Time expiry(const rocksdb::Slice& value) {
   Unpacker in(value.ToStringView());
-  return unpack_time(in);
+  return in.time();
 }
 
 class DropExpired final : public rocksdb::CompactionFilter {
@@ -26,7 +28,7 @@ class DropExpired final : public rocksdb::CompactionFilter {
 
   bool Filter(int /*level*/, const rocksdb::Slice& key, const rocksdb::Slice& value, std::string* /*new_value*/,
               bool* /*value_changed*/) const override {
-    return is_row(key) && expiry(value) <= now_;
+    return expires(key) && expiry(value) <= now_;
   }
 
  private:
@@ -42,7 +44,7 @@ class CountByExpiry final : public rocksdb::TablePropertiesCollector {
 
   rocksdb::Status AddUserKey(const rocksdb::Slice& key, const rocksdb::Slice& value, rocksdb::EntryType type,
                              rocksdb::SequenceNumber /*sequence*/, uint64_t /*file_size*/) override {
-    if (!is_row(key)) return {};
+    if (!expires(key)) return {};
     const Time expires_at = type == rocksdb::kEntryPut ? std::max(expiry(value), now_) : now_;
     Group& group = groups_[std::bit_width(static_cast<uint64_t>((expires_at - now_).count()))];
     group.last_expiry = std::max(group.last_expiry, expires_at);
@@ -54,7 +56,7 @@ class CountByExpiry final : public rocksdb::TablePropertiesCollector {
     Packer out((*properties)[kProperty]);
     for (const Group& group : groups_) {
       if (group.bytes == 0) continue;
-      out.number(static_cast<uint64_t>(group.last_expiry.time_since_epoch().count()));
+      out.time(group.last_expiry);
       out.number(group.bytes);
     }
     return {};
@@ -107,7 +109,7 @@ bool mostly_expired(const rocksdb::TablePropertiesCollection& files, Time now) {
     const auto property = file->user_collected_properties.find(kProperty);
     if (property == file->user_collected_properties.end()) continue;
     for (Unpacker in(property->second); !in.rest().empty();) {
-      uint64_t& sum = unpack_time(in) <= now ? expired_bytes : live_bytes;
+      uint64_t& sum = in.time() <= now ? expired_bytes : live_bytes;
       sum += in.number();
     }
   }

@@ -10,6 +10,16 @@ namespace semel::store::embedded {
 struct Entry {
   SharedRow row;
   uint64_t batch = 0;
+  /// The row's own flag, where a listing finds it without a cache miss.
+  bool unfinished = false;
+  /// Whether the archive may still have an earlier version marked as unfinished. After a start, any may.
+  bool may_be_marked = true;
+
+  void set(SharedRow next, uint64_t in_batch) {
+    row = std::move(next);
+    batch = in_batch;
+    unfinished = row && row->unfinished;
+  }
 };
 
 using Table = RowMap<Entry>;
@@ -24,19 +34,19 @@ inline void prefetch_value(const Row& row) {
 /// The expiry comes first, so that compaction need read no more.
 template <class Output>
 void pack_row(Packer<Output>& out, const Row& row) {
-  out.number(static_cast<uint64_t>(row.expires_at.time_since_epoch().count()));
-  out.number(static_cast<uint64_t>(row.written_at.time_since_epoch().count()));
+  out.time(row.expires_at);
+  out.time(row.written_at);
   out.number(row.revision);
+  out.number(row.unfinished ? 1 : 0);
   out.text(row.value);
 }
 
-inline Time unpack_time(Unpacker& in) { return Time(Duration(in.number())); }
-
 inline SharedRow unpack_row(Unpacker& in) {
   auto row = std::make_shared<Row>();
-  row->expires_at = unpack_time(in);
-  row->written_at = unpack_time(in);
+  row->expires_at = in.time();
+  row->written_at = in.time();
   row->revision = in.number();
+  row->unfinished = in.number() != 0;
   row->value = in.text();
   return row;
 }
@@ -51,7 +61,7 @@ void pack_change(Packer<Output>& out, const RowId& id, const SharedRow& row) {
 inline void unpack_changes(std::string_view changes, Table& table) {
   for (Unpacker in(changes); !in.rest().empty();) {
     const RowId id = in.bytes<sizeof(RowId)>();
-    table[id].row = in.number() != 0 ? unpack_row(in) : nullptr;
+    table[id].set(in.number() != 0 ? unpack_row(in) : nullptr, 0);
   }
 }
 

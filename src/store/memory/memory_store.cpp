@@ -43,6 +43,11 @@ class MemoryBackend final : public Backend {
     return {applied, nullptr, now};
   }
 
+  void offer_all(PageIds& ids) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [id, row] : rows_) ids.offer(id, row->unfinished);
+  }
+
  private:
   static size_t cost(const Row& row) { return row.value.size() + kBytesAroundEachRow; }
 
@@ -75,6 +80,14 @@ class MemoryStore final : public Store {
   net::Task<Reply> swap(RowId id, std::optional<Revision> expected, std::optional<Write> next,
                         net::Deadline /*deadline*/) override {
     co_return backend_.swap(id, expected, std::move(next));
+  }
+
+  net::Task<Page> list(Selection selection, std::string cursor, net::Deadline deadline) override {
+    std::optional<std::string> after = from_hex(cursor);
+    if (!after) co_return Page{.failure = kBadCursor};
+    PageIds ids(selection, std::move(*after));
+    backend_.offer_all(ids);
+    co_return co_await ids.fetch(*this, deadline);
   }
 
  private:

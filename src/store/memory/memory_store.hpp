@@ -7,7 +7,7 @@ namespace semel::store {
 struct MemoryOptions {
   /// Past this it refuses new rows. It never evicts.
   size_t max_bytes = 1 * kGiB;
-  WallClock clock = system_time;
+  WallClock clock = net::system_time;
 };
 
 /// A store that lasts as long as the process.

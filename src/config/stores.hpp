@@ -1,0 +1,17 @@
+// A store's address is an absolute directory or a URL. A URL may hold a password.
+#pragma once
+
+#include "config/value.hpp"
+
+namespace semel::config {
+
+enum class StoreKind : uint8_t { embedded, memory };
+
+std::string read_store(const Value& value);
+
+StoreKind store_kind(std::string_view address);
+
+/// The address without its secrets. No other form of it may be shown.
+std::string store_name(const std::string& address);
+
+}  // namespace semel::config
