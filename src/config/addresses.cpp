@@ -31,6 +31,15 @@ std::optional<Server> parse_server(const Value& value, const std::string& text) 
   return server;
 }
 
+bool is_web_server(const Server& server) {
+  return !server.host.empty() && server.port != 0 && (server.scheme == "http" || server.scheme == "https");
+}
+
+gateway::Upstream as_upstream(const Server& server) {
+  const bool tls = server.scheme == "https";
+  return {{server.host, server.port.value_or(tls ? 443 : 80)}, tls};
+}
+
 }  // namespace
 
 net::HostPort read_listener(const Value& value) {
@@ -43,12 +52,21 @@ net::HostPort read_listener(const Value& value) {
 
 gateway::Upstream read_upstream(const Value& value) {
   const std::optional<Server> server = parse_server(value, value.text());
-  if (!server || server->host.empty() || server->port == 0 || (server->scheme != "http" && server->scheme != "https")) {
-    value.expected("an http:// or https:// URL, such as http://127.0.0.1:3000");
-  }
+  if (!server || !is_web_server(*server)) value.expected("an http:// or https:// URL, such as http://127.0.0.1:3000");
   if (server->has_more) value.fail("requests keep their own path and query. End the URL after the host and port");
-  const bool tls = server->scheme == "https";
-  return {{server->host, server->port.value_or(tls ? 443 : 80)}, tls};
+  return as_upstream(*server);
+}
+
+http::Url read_url(const Value& value) {
+  const std::string text = value.text();
+  const auto url = boost::urls::parse_uri(text);
+  // Only the server's part is parsed as one, since a path may have an @ in it.
+  const auto server = url ? parse_server(value, std::string(url->encoded_origin())) : std::nullopt;
+  if (!server || !is_web_server(*server) || url->has_fragment()) {
+    value.fail("expected an http:// or https:// URL, with spaces and other marks escaped, and no #fragment");
+  }
+  const gateway::Upstream origin = as_upstream(*server);
+  return {origin.server, origin.tls, (url->encoded_path().empty() ? "/" : "") + std::string(url->encoded_target())};
 }
 
 std::string read_origin(const Value& value) {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "config/value.hpp"
+#include "http/fetch.hpp"
 
 namespace semel::config {
 
 net::HostPort read_listener(const Value& value);
 gateway::Upstream read_upstream(const Value& value);
+/// One that Semel itself calls, with a path and a query. Its errors never quote it.
+http::Url read_url(const Value& value);
 std::string read_origin(const Value& value);
 
 }  // namespace semel::config
