@@ -9,13 +9,19 @@ build_packages=(
   libtomlplusplus-dev libcli11-dev libspdlog-dev libfmt-dev libcpp-httplib-dev
 )
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openssl)
+server_packages=(redis-server redis-sentinel postgresql pgbouncer libfaketime python3-redis python3-psycopg2)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
-bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server)
+bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
+
+# Debian starts these when it installs them. The tests and the benchmark run servers of their own.
+services=(redis-server redis-sentinel postgresql pgbouncer nginx)
 
 has_packages() {
   local states
   states=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>/dev/null) && ! grep -qvx installed <<<"$states"
 }
+
+has_service() { [[ -d /run/systemd/system ]] && systemctl cat "$1.service" &>/dev/null; }
 
 need_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -23,12 +29,21 @@ need_packages() {
     return
   fi
   has_packages "$@" && return
-  local package missing=() as_root=()
+  local package service missing=() absent=() as_root=()
   for package; do
     has_packages "$package" || missing+=("$package")
+  done
+  for service in "${services[@]}"; do
+    has_service "$service" || absent+=("$service")
   done
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+  # A service that was here before is somebody's, and is left alone.
+  for service in "${absent[@]}"; do
+    if has_service "$service"; then
+      "${as_root[@]}" systemctl disable --now --quiet "$service.service" >&2
+    fi
+  done
 }

@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-pytest.register_assert_rewrite("rig", "wire")
+pytest.register_assert_rewrite("rig", "servers", "wire")
 
 from rig import Semel, new_key  # noqa: E402
 from scripted_api import Api  # noqa: E402
+from servers import Servers  # noqa: E402
 
 
 @pytest.fixture
@@ -34,7 +35,14 @@ def api(start_api):
 
 
 @pytest.fixture
-def prepare(api, apis, tmp_path):
+def servers():
+    """Starts store servers for this test alone, as in `servers.redis()`. They end after its gateways."""
+    with Servers() as started:
+        yield started
+
+
+@pytest.fixture
+def prepare(api, apis, servers, tmp_path):
     """Make a Semel in front of `api`, with the given settings. It has to stop cleanly when the test ends."""
     made = []
     with contextlib.ExitStack() as endings:
