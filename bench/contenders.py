@@ -11,13 +11,18 @@ from functools import partial
 from pathlib import Path
 
 import client
-from load import measure
-from process import Command, VoidRun, free_port
+import postgres
+from load import Run, Work, measure
+from process import Command, Process, VoidRun, free_port
 from report import progress
 from rig import SCRATCH, Rig
 
 PEERS = Path(__file__).resolve().parent / "peers"
 JIT_WARM_UP_TURNS = 8
+# On a shared core, a gateway and its Redis would preempt each other at every command, which they do not where they
+# are deployed. The batch policy stops that, and makes the peers markedly faster.
+BATCH = ("chrt", "--batch", "0")
+POSTGRES_TOOLS = ("initdb", "postgres", "pg_isready", "psql")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Contender:
     title: str
     tools: tuple[str, ...]
     start: Callable[[Rig], None]
+    measure: Callable[[Rig, Work, int, int], Run] = measure
+    # Another contender, whose running rig this one uses.
+    guest_of: str | None = None
 
     def missing_tools(self) -> list[str]:
         return [tool for tool in self.tools if not shutil.which(tool)]
@@ -38,7 +46,7 @@ class Contender:
             yield rig
 
 
-def start_semel(rig: Rig) -> None:
+def start_semel(rig: Rig, policy: Command = ()) -> None:
     admin_port = free_port()
 
     def ready() -> bool:
@@ -49,19 +57,27 @@ def start_semel(rig: Rig) -> None:
         return True
 
     command: Command = [
-        *(rig.programs / "semel", "serve"),
+        *(*policy, rig.programs / "semel", "serve"),
         *("--upstream", f"http://127.0.0.1:{rig.api_port}"),
         *("--listen", f"127.0.0.1:{rig.port}"),
         *("--admin", f"127.0.0.1:{admin_port}"),
-        *("--store", rig.directory / "store"),
+        *("--store", rig.store_url or rig.directory / "store"),
     ]
     rig.start("semel", command, rig.port).wait_until(ready)
 
 
-def _start_peer(rig: Rig, name: str, command: Command, port: int) -> None:
-    # On a shared core, a peer and its Redis would preempt each other at every command, which they do not where
-    # they are deployed. The batch policy stops that, and makes the peers markedly faster.
-    rig.start(name, ["chrt", "--batch", "0", *command], port)
+def _start_semel_on_redis(rig: Rig) -> None:
+    rig.store_url = f"redis://127.0.0.1:{_start_redis(rig)}"
+    start_semel(rig, BATCH)
+
+
+def _start_semel_on_postgres(rig: Rig) -> None:
+    rig.store_url = postgres.start(rig)
+    start_semel(rig)
+
+
+def _start_peer(rig: Rig, name: str, command: Command, port: int) -> Process:
+    return rig.start(name, [*BATCH, *command], port)
 
 
 def _start_redis(rig: Rig, synced: bool = False) -> int:
@@ -69,7 +85,7 @@ def _start_redis(rig: Rig, synced: bool = False) -> int:
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     if synced:
         command += ["--appendonly", "yes", "--appendfsync", "always"]
-    _start_peer(rig, "redis", command, port)
+    rig.store = _start_peer(rig, "redis", command, port)
     return port
 
 
@@ -126,6 +142,16 @@ CONTENDERS = {
     contender.name: contender
     for contender in [
         Contender("semel", "Semel", (), start_semel),
+        Contender("semel-redis", "Semel + Redis", ("redis-server", "redis-cli"), _start_semel_on_redis),
+        Contender("semel-postgres", "Semel + PostgreSQL", POSTGRES_TOOLS, _start_semel_on_postgres),
+        Contender(
+            "pgbench",
+            "pgbench, one claim and one update",
+            (*POSTGRES_TOOLS, "pgbench"),
+            _start_semel_on_postgres,
+            postgres.measure_pgbench,
+            guest_of="semel-postgres",
+        ),
         Contender("nginx-lua", "nginx + Lua + Redis", ("nginx", "redis-server"), _start_nginx_lua),
         Contender(
             "nginx-lua-sync",

@@ -24,6 +24,7 @@ class Run:
     p50_us: float
     p99_us: float
     cpu_us: float
+    store_cpu_us: float
     resident_mib: float
     gateway_core_busy: float
     load_core_busy: float
@@ -33,17 +34,53 @@ def medians(runs: Sequence[Run]) -> Run:
     return Run(*map(statistics.median, zip(*map(astuple, runs), strict=True)))
 
 
-def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNECTIONS) -> Run:
-    command = _wrk_command(rig, work, seconds, connections)
-    executions_before, cpu_before = rig.executions(), rig.cpu_seconds()
+@dataclass(frozen=True)
+class Usage:
+    """What a load generator printed, and what its run cost."""
+
+    output: str
+    cpu_s: float
+    store_cpu_s: float
+    resident_mib: float
+    gateway_core_busy: float
+    load_core_busy: float
+
+    def run(self, requests: int, per_second: float, p50_us: float, p99_us: float) -> Run:
+        return Run(
+            per_second=per_second,
+            p50_us=p50_us,
+            p99_us=p99_us,
+            cpu_us=self.cpu_s / requests * 1e6,
+            store_cpu_us=self.store_cpu_s / requests * 1e6,
+            resident_mib=self.resident_mib,
+            gateway_core_busy=self.gateway_core_busy,
+            load_core_busy=self.load_core_busy,
+        )
+
+
+def watch(rig: Rig, command: Command) -> Usage:
+    cpu_before, store_cpu_before = rig.cpu_seconds(), rig.store_cpu_seconds()
     gateway_before, load_before = CoreClock.read(GATEWAY_CORE), CoreClock.read(LOAD_CORE)
-    wrk = subprocess.run(pinned(LOAD_CORE, command), capture_output=True, text=True)
+    result = subprocess.run(pinned(LOAD_CORE, command), capture_output=True, text=True)
     gateway_after, load_after = CoreClock.read(GATEWAY_CORE), CoreClock.read(LOAD_CORE)
     rig.wait_until_quiet()
-    if wrk.returncode != 0 or wrk.stderr:
-        raise VoidRun(f"wrk exited with status {wrk.returncode}: {wrk.stderr.strip()}")
+    if result.returncode != 0 or result.stderr:
+        raise VoidRun(f"{command[0]} exited with status {result.returncode}: {result.stderr.strip()}")
+    return Usage(
+        output=result.stdout,
+        cpu_s=rig.cpu_seconds() - cpu_before,
+        store_cpu_s=rig.store_cpu_seconds() - store_cpu_before,
+        resident_mib=rig.resident_mib(),
+        gateway_core_busy=gateway_after.busy_share_since(gateway_before),
+        load_core_busy=load_after.busy_share_since(load_before),
+    )
 
-    result: dict[str, int] = json.loads(wrk.stdout.splitlines()[-1])
+
+def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNECTIONS) -> Run:
+    command = _wrk_command(rig, work, seconds, connections)
+    executions_before = rig.executions()
+    usage = watch(rig, command)
+    result: dict[str, int] = json.loads(usage.output.splitlines()[-1])
     answered = result["answered"]
     if result["bad_statuses"] or result["socket_errors"] or not answered:
         raise VoidRun(
@@ -56,15 +93,7 @@ def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNEC
     if not fewest <= executed <= most:
         raise VoidRun(f"the API ran {executed:,} requests for {answered:,} answers")
 
-    return Run(
-        per_second=answered / result["duration_us"] * 1e6,
-        p50_us=result["p50_us"],
-        p99_us=result["p99_us"],
-        cpu_us=(rig.cpu_seconds() - cpu_before) / answered * 1e6,
-        resident_mib=rig.resident_mib(),
-        gateway_core_busy=gateway_after.busy_share_since(gateway_before),
-        load_core_busy=load_after.busy_share_since(load_before),
-    )
+    return usage.run(answered, answered / result["duration_us"] * 1e6, result["p50_us"], result["p99_us"])
 
 
 def _wrk_command(rig: Rig, work: Work, seconds: int, connections: int) -> Command:

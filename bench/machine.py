@@ -41,6 +41,10 @@ def file_system(directory: Path) -> str:
     return subprocess.check_output(["df", "--output=fstype", directory], text=True).split()[-1]
 
 
+def in_memory(directory: Path) -> bool:
+    return file_system(directory) in ("tmpfs", "ramfs")
+
+
 def describe(scratch: Path) -> str:
     processor = proc_field("/proc/cpuinfo", "model name") or platform.machine()
     virtual = " (virtual)" if "hypervisor" in (proc_field("/proc/cpuinfo", "flags") or "") else ""

@@ -1,7 +1,9 @@
 """Child processes that are pinned to a core, can be measured, and never outlive the harness."""
 
+import contextlib
 import os
 import select
+import signal
 import socket
 import subprocess
 import time
@@ -42,6 +44,13 @@ def pinned(core: int, command: Command) -> Command:
     return ["setpriv", "--pdeathsig", "KILL", "taskset", "--cpu-list", str(core), *command]
 
 
+def as_user(user: str | None, command: Command) -> Command:
+    """A change of user clears the death signal, so it is set again."""
+    if not user:
+        return command
+    return ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups", "--pdeathsig", "KILL", *command]
+
+
 class Process:
     def __init__(self, command: Command, core: int, log: Path) -> None:
         self._log = log
@@ -64,17 +73,38 @@ class Process:
         self._child.kill()
         self._child.wait()
 
+    def quit(self) -> None:
+        """For PostgreSQL, which then ends its children and frees its shared memory."""
+        self._child.send_signal(signal.SIGQUIT)
+        self._child.wait()
+
     def cpu_seconds(self) -> float:
+        """With that of its children, living or not."""
         self._check_alive()
-        fields = Path(f"/proc/{self._child.pid}/stat").read_text().rpartition(")")[2].split()
-        user_ticks, system_ticks = int(fields[11]), int(fields[12])
-        return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+        ticks = 0
+        for pid in (self._child.pid, *self._children()):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+                ticks += sum(map(int, fields[11:15]))
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def resident_mib(self) -> float:
-        return self._status_mib("VmRSS")
+        """What its children share is counted once."""
+        return self._status_mib("VmRSS") + sum(self._children_mib("RssAnon")) + max(self._children_mib("RssShmem"))
 
     def peak_resident_mib(self) -> float:
         return self._status_mib("VmHWM")
+
+    def _children(self) -> list[int]:
+        pid = self._child.pid
+        return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+    def _children_mib(self, name: str) -> list[float]:
+        sizes = [0.0]
+        for pid in self._children():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                sizes.append(int((proc_field(f"/proc/{pid}/status", name) or "0").split()[0]) / 1024)
+        return sizes
 
     def _status_mib(self, name: str) -> float:
         self._check_alive()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from client import CONNECTIONS
 from contenders import CONTENDERS
-from load import Run, Work, measure, medians
+from load import Run, Work, medians
 from process import VoidRun
 from report import progress, table
 from session import Session
@@ -14,11 +14,28 @@ WARM_UP_S = 1
 
 
 def first(session: Session) -> None:
-    _against_fastest_peer(session, "First executions", "first", ["semel", *PEERS, "nginx"], factor=3)
+    results = _charted_race(session, "First executions", "first", ["semel", *PEERS, "nginx"])
+    _judge(session, "First executions", results, "semel", factor=3)
 
 
 def replay(session: Session) -> None:
-    _against_fastest_peer(session, "Replays", "replay", ["semel", *PEERS], factor=4)
+    results = _charted_race(session, "Replays", "replay", ["semel", *PEERS])
+    _judge(session, "Replays", results, "semel", factor=4)
+
+
+def on_redis(session: Session) -> None:
+    title, names = "First executions on Redis", ["semel-redis", *PEERS]
+    _judge(session, title, _race(session, title, "first", names, PEERS), "semel-redis", factor=2)
+    _race(session, "Replays on Redis", "replay", names, PEERS)
+
+
+def on_postgres(session: Session) -> None:
+    title, ours = "First executions on PostgreSQL", "semel-postgres"
+    results = _race(session, title, "first", [ours, "pgbench"], rivals=["pgbench"])
+    if {ours, "pgbench"} <= results.keys():
+        ratio = results[ours].per_second / results["pgbench"].per_second
+        session.verdicts.target(title, "3x pgbench", f"{ratio:.2f}x", ratio >= 3)
+    _race(session, "Replays on PostgreSQL", "replay", [ours], rivals=[])
 
 
 def unguarded(session: Session) -> None:
@@ -38,12 +55,16 @@ def one_connection(session: Session) -> None:
         session.verdicts.target(title, target, f"{ours:,.0f} µs against {theirs:,.0f} µs", ours <= theirs)
 
 
-def _against_fastest_peer(session: Session, title: str, work: Work, names: Sequence[str], factor: int) -> None:
+def _charted_race(session: Session, title: str, work: Work, names: Sequence[str]) -> dict[str, Run]:
     results = _race(session, title, work, names, rivals=PEERS)
     session.rates[title] = {name: run.per_second for name, run in results.items()}
+    return results
+
+
+def _judge(session: Session, title: str, results: dict[str, Run], ours: str, factor: int) -> None:
     peer = _fastest(results, PEERS)
-    if peer and "semel" in results:
-        ratio = results["semel"].per_second / results[peer].per_second
+    if peer and ours in results:
+        ratio = results[ours].per_second / results[peer].per_second
         measured = f"{ratio:.2f}x {CONTENDERS[peer].title}"
         session.verdicts.target(title, f"{factor}x the fastest peer", measured, ratio >= factor)
 
@@ -66,6 +87,7 @@ def _race(
     for round_number in range(1, session.rounds + 1):
         for name, rig in rigs.items():
             label = f"{title}, round {round_number}, {name}"
+            measure = CONTENDERS[name].measure
             try:
                 if round_number == 1:
                     measure(rig, work, WARM_UP_S, connections)

@@ -29,6 +29,9 @@ class Rig(ExitStack):
         self.api_port = free_port()
         # The gateway and its store: those whose CPU and memory are charged to the contender.
         self.processes: list[Process] = []
+        # Where the store is a server.
+        self.store: Process | None = None
+        self.store_url = ""
 
     def __enter__(self) -> Self:
         self.directory = Path(tempfile.mkdtemp(prefix="run-", dir=SCRATCH))
@@ -70,6 +73,9 @@ class Rig(ExitStack):
 
     def cpu_seconds(self) -> float:
         return sum(process.cpu_seconds() for process in self.processes)
+
+    def store_cpu_seconds(self) -> float:
+        return self.store.cpu_seconds() if self.store else 0
 
     def resident_mib(self) -> float:
         return sum(process.resident_mib() for process in self.processes)

@@ -16,7 +16,9 @@ import bodies
 import capacity
 import chart
 import machine
+import postgres
 import races
+import sizing
 from contenders import CONTENDERS
 from process import VoidRun
 from report import paragraph, progress
@@ -28,9 +30,11 @@ RACES = {
     "replay": races.replay,
     "unguarded": races.unguarded,
     "one-connection": races.one_connection,
+    "redis": races.on_redis,
+    "postgres": races.on_postgres,
 }
 SEMEL_ALONE = {"stored-keys": capacity.stored_keys, "idle": capacity.idle_connections, "bodies": bodies.bodies}
-SCENARIOS: dict[str, Callable[[Session], None]] = {**RACES, **SEMEL_ALONE}
+SCENARIOS: dict[str, Callable[[Session], None]] = {**RACES, "sizing": sizing.sizing, **SEMEL_ALONE}
 
 
 def positive(text: str) -> int:
@@ -74,15 +78,15 @@ def prepare() -> None:
     if len(machine.CORES) < 2:
         sys.exit("The benchmark needs two cores.")
     SCRATCH.mkdir(parents=True, exist_ok=True)
-    if machine.file_system(SCRATCH) in ("tmpfs", "ramfs"):
+    if machine.in_memory(SCRATCH):
         sys.exit(f"{SCRATCH} is in memory, where a sync costs nothing. Put it on a disk.")
     os.sched_setaffinity(0, {machine.LOAD_CORE})
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     # Debian puts nginx where only root looks.
-    os.environ["PATH"] += os.pathsep + "/usr/sbin"
-    # Semel is measured on its defaults, whatever the caller's shell has set.
-    for name in [name for name in os.environ if name.startswith("SEMEL_")]:
+    os.environ["PATH"] = os.pathsep.join([*postgres.program_folders(), os.environ["PATH"], "/usr/sbin"])
+    # Semel and PostgreSQL are measured on their defaults, whatever the caller's shell has set.
+    for name in [name for name in os.environ if name.startswith(("SEMEL_", "PG"))]:
         del os.environ[name]
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)

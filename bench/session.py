@@ -25,6 +25,7 @@ class Session:
 
     def rig(self, name: str) -> Rig | None:
         """Starts a contender once and leaves it running, since a JVM takes over a minute to warm up."""
+        name = CONTENDERS[name].guest_of or name
         if name not in self._rigs:
             try:
                 self._rigs[name] = self.cleanup.enter_context(CONTENDERS[name].running(self.programs))
