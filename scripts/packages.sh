@@ -5,10 +5,10 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
   libuv1-dev libssl-dev librocksdb-dev libxxhash-dev libjemalloc-dev
-  zlib1g-dev libbrotli-dev libzstd-dev
+  zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev
   libtomlplusplus-dev libcli11-dev libspdlog-dev libfmt-dev libcpp-httplib-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist openssl)
+test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-jwt python3-cryptography openssl)
 server_packages=(redis-server redis-sentinel postgresql pgbouncer libfaketime python3-redis python3-psycopg2)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)

@@ -20,7 +20,9 @@ semel_folder(store/embedded semel-core semel-net PRIVATE ${rocksdb_LINK_LIBRARIE
 # Not through the imported target, whose flags would set the language version.
 target_include_directories(semel-store-embedded SYSTEM PRIVATE ${rocksdb_INCLUDE_DIRS})
 semel_folder(guard semel-core semel-net)
-semel_folder(gateway semel-guard semel-http PRIVATE Boost::json)
+semel_folder(gateway/jwt semel-core semel-http PRIVATE Boost::json ${cjose_LIBRARY})
+target_include_directories(semel-gateway-jwt SYSTEM PRIVATE ${cjose_INCLUDE_DIR})
+semel_folder(gateway semel-gateway-jwt semel-guard semel-http PRIVATE Boost::json)
 semel_folder(telemetry semel-core PRIVATE spdlog::spdlog Boost::json)
 semel_folder(admin semel-http)
 semel_folder(config semel-gateway semel-telemetry PRIVATE tomlplusplus::tomlplusplus Boost::url)

@@ -46,7 +46,8 @@ size_t affordable_connections() {
   return files.rlim_cur / 4 * 3;
 }
 
-/// The whole process. Its own loop has only signals and the admin listener, so those answer however busy the rest is.
+/// The whole process. Its own loop has only signals, JWT keys and the admin listener, which a busy gateway cannot
+/// stall.
 class Service : Pinned {
  public:
   Service(const config::Sources& sources, Settings settings) : sources_(sources), settings_(std::move(settings)) {
@@ -55,6 +56,7 @@ class Service : Pinned {
     FileDescriptor listener = net::listen(settings_.listen);
     FileDescriptor admin_listener = net::listen(settings_.admin);
 
+    shared_.jwt_keys.use(settings_.rules.jwt);
     std::vector<Worker*> all;
     for (unsigned count = settings_.threads; count > 0; --count) {
       all.push_back(workers_.emplace_back(std::make_unique<Worker>(shared_, connections_, settings_)).get());
@@ -95,6 +97,7 @@ class Service : Pinned {
       }
       return;
     }
+    shared_.jwt_keys.use(settings_.rules.jwt);
     for (const auto& worker : workers_) worker->use(settings_);
     log_.set_level(settings_.log_level);
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
@@ -156,6 +159,9 @@ class Service : Pinned {
       .fallback_store = store::open_memory({.max_bytes = kFallbackStoreBytes}),
       .store_timeout = settings_.store_timeout,
       .memory = http::Budget(settings_.limits.buffered_bytes, kUncountedBytes),
+      .jwt_keys = gateway::jwt::KeyKeeper([this](auto message, auto place, auto cause) {
+        log_.write(cause.empty() ? Level::info : Level::warn, message, {{"jwks", place}, {"cause", cause}});
+      }),
       .on_event = [this](const core::Event& event) { event_log_.record(event); },
       .on_answer = [this](const core::Answered& answer) { event_log_.record(answer); },
   };

@@ -4,6 +4,7 @@
 
 #include "config/stores.hpp"
 #include "config/top_settings.hpp"
+#include "core/caller.hpp"
 
 namespace semel::config {
 namespace {
@@ -77,7 +78,8 @@ class Loader {
       if (const std::optional<Value> value = overriding(setting.name)) attempt([&] { setting.read(draft_, *value); });
     }
     if (routes != nullptr) attempt([&] { read_routes(*routes); });
-    for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors}) attempt([&] { finish(draft_); });
+    for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
+      attempt([&] { finish(draft_); });
     attempt([&] { check_secret(); });
 
     if (!mistakes_.empty()) throw Invalid(fmt::format("{}", fmt::join(mistakes_, "\n")));
@@ -135,7 +137,7 @@ class Loader {
     if (own_name == "path" || find(route_settings(), own_name) != nullptr) {
       value.fail("is a setting of routes. Put it under [defaults] or [[route]]");
     }
-    std::vector<std::string_view> others{"defaults", "route", "tls", "cors", "limits", "log"};
+    std::vector<std::string_view> others{"defaults", "route", "tls", "cors", "jwt", "limits", "log"};
     for (const Setting<Route>& setting : route_settings()) others.push_back(setting.name);
     refuse_unknown(value, top_settings(), others);
   }
@@ -149,6 +151,7 @@ class Loader {
       attempt([&] {
         if (const Setting<Route>* setting = find(route_settings(), value.name)) {
           setting->read(route, value);
+          if (value.name == "caller" && core::needs_token(route.policy)) draft_.jwt.caller = value;
         } else if (value.name != "path") {
           refuse_if_top_level(value, value.name);
           refuse_unknown(value, route_settings(), {"path"});

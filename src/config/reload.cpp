@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "config/settings.hpp"
+#include "core/caller.hpp"
 
 namespace semel::config {
 namespace {
@@ -17,6 +18,13 @@ std::string_view fixed_at_start(const Settings& running, const Settings& next) {
   return next.tls.has_value() != running.tls.has_value() ? "whether [tls] is on" : "";
 }
 
+/// The setting that would bring in the callers of another issuer; or nothing.
+std::string_view changes_issuer(const gateway::Rules& running, const gateway::Rules& next) {
+  if (!running.jwt || !next.jwt) return "";
+  if (running.jwt->issuer != next.jwt->issuer) return "jwt.issuer";
+  return running.jwt->issuer.empty() && !running.jwt->same_place(*next.jwt) ? "jwt.jwks with no jwt.issuer" : "";
+}
+
 /// A setting by which keys are found, and that differs for some path; or nothing.
 std::string_view finds_keys(const gateway::Rules& running, const gateway::Rules& next) {
   if (next.space != running.space) return "namespace";
@@ -30,6 +38,8 @@ std::string_view finds_keys(const gateway::Rules& running, const gateway::Rules&
     if (old.store != now.store) return "store";
     // Keys from before there was a `caller` are still found.
     if (!old.policy.caller.empty() && old.policy.caller != now.policy.caller) return "caller";
+    const std::string_view issuer = changes_issuer(running, next);
+    if (core::needs_token(old.policy) && !issuer.empty()) return issuer;
   }
   return "";
 }

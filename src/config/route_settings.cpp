@@ -61,8 +61,8 @@ Source read_caller_source(const Value& value) {
   const auto [kind, name] = read_kind_and_name(value);
   if (kind == "header" && is_token(name)) return {Source::Kind::header, name};
   if (kind == "cookie" && is_token(name)) return {Source::Kind::cookie, name};
-  if (kind == "jwt") value.fail(R"(jwt: is not supported by this version. Use "header:NAME" or "cookie:NAME")");
-  value.expected(R"("header:NAME" or "cookie:NAME")");
+  if (kind == "jwt" && (name.starts_with('/') ? is_pointer(name) : !name.empty())) return {Source::Kind::jwt, name};
+  value.expected(R"("header:NAME", "cookie:NAME" or "jwt:CLAIM")");
 }
 
 void read_key(Route& route, const Value& value) {

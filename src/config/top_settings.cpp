@@ -52,6 +52,10 @@ constexpr auto kTopSettings = std::to_array<Setting<Draft>>({
     {"tls.upstream_ca", [](Draft& d, V v) { d.upstream_authorities = v; }},
     {"cors.origins", [](Draft& d, V v) { d.cors_origins = v; }},
     {"cors.credentials", [](Draft& d, V v) { d.cors_credentials = v; }},
+    {"jwt.jwks", [](Draft& d, V v) { d.jwt.jwks = v; }},
+    {"jwt.issuer", [](Draft& d, V v) { d.jwt.issuer = v; }},
+    {"jwt.audience", [](Draft& d, V v) { d.jwt.audience = v; }},
+    {"jwt.refresh", [](Draft& d, V v) { d.jwt.refresh = v; }},
     {"limits.connections", [](Draft& d, V v) { d.settings.limits.connections = v.integer(1, 10'000'000); }},
     {"limits.buffered", [](Draft& d, V v) { d.settings.limits.buffered_bytes = v.size(1024 * kGiB); }},
     {"limits.header_timeout", [](Draft& d, V v) { d.settings.limits.timeouts.header = v.duration(1ms); }},
@@ -60,7 +64,6 @@ constexpr auto kTopSettings = std::to_array<Setting<Draft>>({
     {"log.format", [](Draft& d, V v) { d.settings.log_format = v.choice<LogFormat>({"text", "json"}); }},
     {"log.level", [](Draft& d, V v) { d.settings.log_level = v.choice<Level>({"debug", "info", "warn", "error"}); }},
     {"queue", unsupported},
-    {"jwt", unsupported},
     {"saga", unsupported},
 });
 

@@ -3,6 +3,9 @@
 #include <array>
 #include <vector>
 
+#include "core/canonical_number.hpp"
+#include "core/json_lookup.hpp"
+#include "core/json_walk.hpp"
 #include "core/key.hpp"
 
 namespace semel::core {
@@ -107,25 +110,60 @@ void add_cookies(Sha256& hash, Headers headers) {
   }
 }
 
+/// Of a header or a cookie. Empty unless it has one value.
+std::string_view sole_value(const Source& source, Headers headers) {
+  std::optional<std::string_view> value;
+  bool ambiguous = false;
+  const auto consider = [&](Header each) {
+    if (source.kind == Source::Kind::header ? !each.is(source.name) : each.name != source.name) return;
+    ambiguous = ambiguous || (value && *value != each.value);
+    value = each.value;
+  };
+  if (source.kind == Source::Kind::header) {
+    std::ranges::for_each(headers, consider);
+  } else {
+    for_each_cookie(headers, consider);
+  }
+  return ambiguous ? "" : value.value_or("");
+}
+
+/// A name is taken as it is, since many have dots in them or are URLs.
+std::string claim_pointer(const std::string& claim) {
+  if (claim.starts_with('/')) return claim;
+  JsonPosition position;
+  position.open(JsonKind::object);
+  position.enter_member(claim);
+  return std::string(position.pointer());
+}
+
+/// Empty unless it is a string or a number. 42, 42.0 and "42" are one caller, as they are to most APIs.
+std::string claim_value(const Source& source, const Claims& claims) {
+  JsonLookup lookup = look_up_json(claims.json, claim_pointer(source.name));
+  if (lookup.result != JsonLookup::Result::found) return "";
+  if (!lookup.is_number) return std::move(lookup.text);
+  std::string scratch;
+  return std::string(canonical_number(lookup.text, scratch).value_or(""));
+}
+
 }  // namespace
 
-std::optional<std::string> name_caller(const Policy& policy, Headers headers) {
+bool needs_token(const Policy& policy) {
+  return std::ranges::count(policy.caller, Source::Kind::jwt, &Source::kind) > 0;
+}
+
+std::optional<std::string> name_caller(const Policy& policy, Headers headers, const Claims* claims) {
   std::string caller;
   for (const Source& source : policy.caller) {
-    std::optional<std::string_view> value;
-    bool ambiguous = false;
-    const auto consider = [&](Header each) {
-      if (source.kind == Source::Kind::header ? !each.is(source.name) : each.name != source.name) return;
-      ambiguous = ambiguous || (value && *value != each.value);
-      value = each.value;
-    };
-    if (source.kind == Source::Kind::header) {
-      std::ranges::for_each(headers, consider);
-    } else {
-      for_each_cookie(headers, consider);
+    std::string claim;
+    if (source.kind == Source::Kind::jwt && claims != nullptr) {
+      // A claim is unique only within its issuer. No header or cookie is empty, so none can spell this.
+      Packer(caller).text("");
+      Packer(caller).text(claims->issuer);
+      claim = claim_value(source, *claims);
     }
-    if (!value || value->empty() || ambiguous) return std::nullopt;
-    Packer(caller).text(*value);
+    const std::string_view value = source.kind == Source::Kind::jwt ? claim : sole_value(source, headers);
+    if (value.empty()) return std::nullopt;
+    Packer(caller).text(value);
   }
   return caller;
 }

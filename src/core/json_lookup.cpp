@@ -22,7 +22,7 @@ struct Finder {
     if (std::exchange(seen, true)) {
       if (lookup.result != Result::found || lookup.text != text) lookup.result = Result::repeated;
     } else if (kind == JsonKind::string || kind == JsonKind::number) {
-      lookup = {Result::found, std::string(text)};
+      lookup = {Result::found, std::string(text), kind == JsonKind::number};
     } else if (text != "null") {
       lookup.result = Result::not_text;
     }

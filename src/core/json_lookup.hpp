@@ -21,6 +21,7 @@ struct JsonLookup {
   Result result = Result::absent;
   /// A string's characters, or a number as it is spelled.
   std::string text;
+  bool is_number = false;
 };
 
 JsonLookup look_up_json(std::string_view json, std::string_view pointer);

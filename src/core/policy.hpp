@@ -14,10 +14,10 @@ enum class Outcome : uint8_t { keep, release, doubt };
 
 /// A place in a request.
 struct Source {
-  enum class Kind : uint8_t { header, cookie, json };
+  enum class Kind : uint8_t { header, cookie, json, jwt };
 
   Kind kind;
-  /// For `json`, a JSON pointer.
+  /// For `json`, a JSON pointer. For `jwt`, a claim's name, or a pointer into the claims.
   std::string name;
 
   bool operator==(const Source&) const = default;

@@ -2,6 +2,7 @@
 
 #include "gateway/cors.hpp"
 #include "gateway/guarded.hpp"
+#include "gateway/jwt/verifier.hpp"
 #include "gateway/pass_through.hpp"
 #include "guard/guard.hpp"
 
@@ -11,11 +12,13 @@ namespace semel::gateway {
 class Gateway::Router : semel::Pinned {
  public:
   Router(Rules rules, const Gateway& gateway) : rules_(std::move(rules)) {
+    if (rules_.jwt) verifier_ = std::make_unique<jwt::Verifier>(*rules_.jwt, gateway.shared_.jwt_keys);
     const auto lane_of = [&](const Route& route) {
       const Upstream& upstream = route.upstream;
       const auto tls = upstream.tls ? rules_.upstream_tls : std::nullopt;
       http::Client& client = clients_.try_emplace(upstream.url(), upstream.server, tls).first->second;
-      return Lane{&route, &client, gateway.guards_.at(route.store).get()};
+      return Lane{&route, &client, gateway.guards_.at(route.store).get(),
+                  core::needs_token(route.policy) ? verifier_.get() : nullptr};
     };
     for (const Route& route : rules_.routes) lanes_.push_back(lane_of(route));
     lanes_.push_back(lane_of(rules_.defaults));
@@ -43,6 +46,7 @@ class Gateway::Router : semel::Pinned {
 
   Rules rules_;
   std::map<std::string, http::Client> clients_;
+  std::unique_ptr<jwt::Verifier> verifier_;
   std::vector<Lane> lanes_;
 };
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/event.hpp"
+#include "gateway/jwt/key_keeper.hpp"
 #include "gateway/rules.hpp"
 #include "http/server.hpp"
 #include "store/store.hpp"
@@ -20,6 +21,7 @@ struct Shared {
   std::unique_ptr<store::Backend> fallback_store;
   Duration store_timeout;
   http::Budget memory;
+  jwt::KeyKeeper jwt_keys;
   core::EventSink on_event;
   core::AnswerSink on_answer;
 };

@@ -5,6 +5,7 @@
 #include "core/key.hpp"
 #include "gateway/buffered_body.hpp"
 #include "gateway/execution.hpp"
+#include "gateway/jwt/verifier.hpp"
 #include "gateway/pass_through.hpp"
 #include "gateway/replay.hpp"
 #include "net/offload.hpp"
@@ -38,6 +39,11 @@ core::Operation identify(const Visit& visit, const core::Key& key, std::string_v
   return operation;
 }
 
+Problem problem_of(const jwt::Verified& token) {
+  if (token.result == jwt::Verified::Result::no_keys) return problems::token_keys_unavailable(token.cause);
+  return problems::token_refused(token.cause, token.result != jwt::Verified::Result::no_token);
+}
+
 void refuse_for(Visit& visit, Verdict verdict, const core::Record& found) {
   if (verdict == Verdict::caller_mismatch) {
     visit.refuse(problems::caller_mismatch());
@@ -56,7 +62,12 @@ net::Task<> serve_keyed(Visit& visit, const core::Key& key, BufferedBody& body) 
   const http::Request& request = visit.request();
   const core::Policy& policy = visit.policy();
   visit.set_key(key.as_sent);
-  const std::optional<std::string> caller = core::name_caller(policy, request.headers);
+  jwt::Verified token;
+  if (visit.verifier() != nullptr) {
+    token = co_await visit.verifier()->verify(request.headers);
+    if (!token.claims) co_return visit.refuse(problem_of(token));
+  }
+  const std::optional<std::string> caller = core::name_caller(policy, request.headers, token.claims.get());
   if (!caller) co_return visit.refuse(problems::caller_unknown(policy));
   std::optional<Problem> problem = co_await body.read();
   if (problem) co_return visit.refuse(std::move(*problem));

@@ -3,6 +3,7 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
+#include "core/caller.hpp"
 #include "core/json_limits.hpp"
 
 namespace semel::gateway {
@@ -15,12 +16,21 @@ std::string describe(const core::Source& source) {
   switch (source.kind) {
     case core::Source::Kind::header: return fmt::format("the {} header", source.name);
     case core::Source::Kind::cookie: return fmt::format("the {} cookie", source.name);
+    case core::Source::Kind::jwt: return fmt::format("the bearer token's {} claim", source.name);
     case core::Source::Kind::json: break;
   }
   return fmt::format("{} in the JSON body", source.name);
 }
 
 Problem too_large(std::string detail) { return {"request-too-large", 413, "Request too large", std::move(detail)}; }
+
+Problem unknown_caller(std::string detail, std::string_view challenge) {
+  return {.code = "caller-unknown",
+          .status = 401,
+          .title = "Caller unknown",
+          .detail = std::move(detail),
+          .challenge = challenge};
+}
 
 Problem running(int status, std::string detail) {
   return {"in-progress", status, "Request in progress", std::move(detail), kSoon};
@@ -86,8 +96,21 @@ Problem payload_mismatch(const core::Policy& policy) {
 Problem caller_unknown(const core::Policy& policy) {
   std::string needed;
   for (const core::Source& source : policy.caller) needed += (needed.empty() ? "" : " and ") + describe(source);
-  return {"caller-unknown", 401, "Caller unknown",
-          fmt::format("Keys belong to a caller, who is known by {}. Send that, with one value.", needed)};
+  return unknown_caller(fmt::format("Keys belong to a caller, who is known by {}. Send that, with one value.", needed),
+                        core::needs_token(policy) ? "Bearer" : "Semel");
+}
+
+Problem token_refused(std::string_view cause, bool has_token) {
+  return unknown_caller(fmt::format("Keys belong to a caller, who is known by a bearer token, but {}. Send a valid "
+                                    "one with the same key, since an earlier request may have run.",
+                                    cause),
+                        has_token ? R"(Bearer error="invalid_token")" : "Bearer");
+}
+
+Problem token_keys_unavailable(std::string_view cause) {
+  return nothing_sent("upstream-unreachable", "Token issuer unreachable",
+                      "The gateway cannot get the keys that verify the bearer token",
+                      fmt::format("jwt.jwks: {}", cause));
 }
 
 Problem caller_mismatch() {

@@ -18,6 +18,8 @@ struct Problem {
   int original_status = 0;
   /// For the log only, since it may describe the network behind Semel.
   std::string cause{};
+  /// RFC 9110 requires one with a 401.
+  std::string_view challenge = "Semel";
 
   [[nodiscard]] std::string json() const;
 };
@@ -28,6 +30,8 @@ Problem key_missing(const core::Policy& policy);
 Problem key_invalid(const core::Policy& policy, std::string_view cause);
 Problem payload_mismatch(const core::Policy& policy);
 Problem caller_unknown(const core::Policy& policy);
+Problem token_refused(std::string_view cause, bool has_token);
+Problem token_keys_unavailable(std::string_view cause);
 Problem caller_mismatch();
 Problem in_progress();
 Problem still_running();

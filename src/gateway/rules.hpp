@@ -6,6 +6,7 @@
 
 #include "core/path.hpp"
 #include "core/policy.hpp"
+#include "gateway/jwt/settings.hpp"
 #include "net/address.hpp"
 #include "net/tls.hpp"
 
@@ -41,6 +42,8 @@ struct Rules {
   Route defaults;
   std::string space = "semel";
   std::optional<Cors> cors;
+  /// Present if any caller needs it.
+  std::optional<jwt::Settings> jwt;
   std::vector<net::Subnet> trusted_proxies;
   /// Present if any upstream needs it.
   std::optional<net::TlsContext> upstream_tls;

@@ -96,7 +96,7 @@ void Visit::refuse(Problem problem) {
   std::vector<Header> headers{
       {"Content-Type", "application/problem+json"}, {"Cache-Control", "no-store"}, {"Date", date}};
   if (!problem.retry_after.empty()) headers.push_back({"Retry-After", problem.retry_after});
-  if (problem.status == 401) headers.push_back({"WWW-Authenticate", "Semel"});  // RFC 9110 requires a challenge.
+  if (problem.status == 401) headers.push_back({"WWW-Authenticate", problem.challenge});
   const std::string body = problem.json();
   write_answer(problem.status, http::reason_phrase(problem.status), std::move(headers), body.size());
   exchange_.write_body(body);

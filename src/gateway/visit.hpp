@@ -12,11 +12,17 @@ class Guard;
 
 namespace semel::gateway {
 
+namespace jwt {
+class Verifier;
+}
+
 /// A route, with one loop's means of serving it.
 struct Lane {
   const Route* route;
   http::Client* upstream;
   guard::Guard* guard;
+  /// Null unless the route's caller is named by a token.
+  jwt::Verifier* verifier;
 };
 
 enum class CacheStatus : uint8_t { none, miss, hit, pending };
@@ -34,6 +40,7 @@ class Visit : Pinned {
   [[nodiscard]] const core::Policy& policy() const { return lane_.route->policy; }
   [[nodiscard]] http::Client& upstream() const { return *lane_.upstream; }
   [[nodiscard]] guard::Guard& guard() const { return *lane_.guard; }
+  [[nodiscard]] jwt::Verifier* verifier() const { return lane_.verifier; }
   [[nodiscard]] http::Budget& memory() const { return memory_; }
 
   /// From now on answers echo the key, which must outlive them.

@@ -117,6 +117,12 @@ MISTAKES = [
     (ROUTE + 'key = ["json:id"]', ["json:/"]),
     (ROUTE + "key = []", ["methods = []"]),
     (ROUTE + 'caller = "query:user"', ["header:NAME"]),
+    (ROUTE + 'caller = "jwt:"', ["jwt:CLAIM"]),
+    (ROUTE + 'caller = "jwt:sub"', ["caller", "[jwt]", "jwks"]),
+    ('[jwt]\nissuer = "a"', ["jwks"]),
+    ('[jwt]\njwks = "absent.json"', ["absent.json", "No such file"]),
+    ('[jwt]\njwks = "ftp://a/keys"', ["https://"]),
+    ('[jwt]\njwks = "https://a/keys"\nissuer = ""', ["issuer"]),
     (ROUTE + 'ignore = ["meta.at"]', ["JSON pointer"]),
     (ROUTE + 'methods = ["POST, PUT"]', ["list of methods"]),
     (ROUTE + "mismatch_status = 200", ["400"]),
@@ -138,11 +144,8 @@ MISTAKES = [
 UNSUPPORTED = [
     *(f'store = "{scheme}://h"' for scheme in ("redis", "rediss", "redis+sentinel", "redis+cluster", "postgres")),
     *(ROUTE + f'{name} = "x"' for name in ("reconcile", "reconcile_token", "max_doubts", "saga", "authorize")),
-    *(
-        ROUTE + line
-        for line in ('mode = "observe"', 'mode = "async"', 'caller = "jwt:sub"', 'store = "postgresql://h"')
-    ),
-    *('queue = "kafka://h/t"', "[jwt]", "[[saga]]"),
+    *(ROUTE + line for line in ('mode = "observe"', 'mode = "async"', 'store = "postgresql://h"')),
+    *('queue = "kafka://h/t"', "[[saga]]"),
 ]
 MISTAKES += [(text, ["not supported"]) for text in UNSUPPORTED]
 

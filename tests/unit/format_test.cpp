@@ -25,6 +25,14 @@ TEST(Format, HashesAreAsInVersion1) {
             "5f8a2608b520deef09cfb49a91e77e290f1ac0b69ed24b691169f3a91c39684f");
 }
 
+TEST(Format, ACallerIsAsInVersion1) {
+  Policy policy;
+  policy.caller = {{Source::Kind::header, "X-Org"}, {Source::Kind::jwt, "sub"}};
+  const std::vector<Header> headers{{"X-Org", "o"}};
+  const Claims claims{R"({"iss":"i","sub":7.0})", "i"};
+  EXPECT_EQ(hex(name_caller(policy, headers, &claims).value_or("")), "016f0001690137");
+}
+
 TEST(Format, ARecordIsAsInVersion1) {
   const Record record{Record::State::done, {}, {}, {}, Time(300ms), 0s, "k", "POST", "/", 201, Response{"OK", "", "b"}};
   EXPECT_EQ(hex(encode(record)), "0101" + std::string(128, '0') + "ac0200016b04504f5354012fc90101024f4b000162");
