@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,6 +28,26 @@ constexpr bool is_hex(char c) {
   constexpr uint64_t kFromZero = 0x007e'0000'007e'03ff;  // One bit for each of 0-9, A-F and a-f.
   const auto offset = static_cast<unsigned char>(c - '0');
   return (static_cast<uint64_t>(offset < 64) & (kFromZero >> (offset % 64))) != 0;
+}
+
+/// A number as text, with no allocation.
+class Digits {
+ public:
+  explicit Digits(uint64_t number, int base = 10)
+      : size_(static_cast<size_t>(std::to_chars(text_.begin(), text_.end(), number, base).ptr - text_.begin())) {}
+  [[nodiscard]] std::string_view view() const { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 20> text_{};
+  size_t size_;
+};
+
+/// Nothing unless all of `text` is a number that fits.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 inline std::string to_hex(std::string_view bytes) {

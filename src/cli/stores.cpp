@@ -6,7 +6,7 @@
 #include "net/loop.hpp"
 #include "store/embedded/embedded_store.hpp"
 #include "store/memory/memory_store.hpp"
-#include "store/remote.hpp"
+#include "store/redis/redis_store.hpp"
 
 namespace semel::cli {
 namespace {
@@ -25,8 +25,7 @@ std::unique_ptr<store::Backend> open_directory(const std::string& directory, tel
   return store::open_embedded({.directory = directory, .report = report});
 }
 
-[[maybe_unused]] store::RemoteOptions remote_options(const std::string& address, const config::Settings& settings,
-                                                     telemetry::Log& log) {
+store::RemoteOptions remote_options(const std::string& address, const config::Settings& settings, telemetry::Log& log) {
   const auto report = [&log, name = config::store_name(address)](store::Severity severity, std::string_view news) {
     constexpr std::array kLevels{Level::info, Level::warn, Level::error};
     log.write(kLevels[static_cast<size_t>(severity)], news, {{"store", name}});
@@ -34,10 +33,12 @@ std::unique_ptr<store::Backend> open_directory(const std::string& directory, tel
   return {settings.rules.space, settings.store_timeout, report};
 }
 
-std::unique_ptr<store::Backend> open_unchecked(const std::string& address,
-                                               [[maybe_unused]] const config::Settings& settings, telemetry::Log& log) {
+std::unique_ptr<store::Backend> open_unchecked(const std::string& address, const config::Settings& settings,
+                                               telemetry::Log& log) {
   switch (config::store_kind(address)) {
     case StoreKind::embedded: return open_directory(address, log);
+    case StoreKind::redis:
+      return store::open_redis(store::redis::parse_url(address), remote_options(address, settings, log));
     case StoreKind::memory: break;
   }
   log.write(Level::warn, "keys are kept in memory only, so a restart forgets them");

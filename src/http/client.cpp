@@ -1,8 +1,6 @@
 #include "http/client.hpp"
 
-#include <cerrno>
 #include <charconv>
-#include <system_error>
 
 namespace semel::http {
 namespace {
@@ -39,12 +37,13 @@ net::Task<Error> Link::read_response(bool answers_head, net::Deadline deadline) 
 }
 
 Client::Client(net::HostPort server, std::optional<net::TlsContext> tls)
-    : server_(std::move(server)), tls_(std::move(tls)), resolver_(server_) {}
+    : dialler_(std::move(server), std::move(tls)) {}
 
 net::Task<Client::Dialled> Client::connect(Probe probe, Duration timeout) {
   if (std::unique_ptr<Link> link = reuse(probe)) co_return Dialled{std::move(link)};
-  Dialled dialled = co_await dial(net::after(std::min(timeout, kMaxConnectTime)));
+  Dialled dialled = co_await dialler_.dial(net::after(std::min(timeout, kMaxConnectTime)));
   if (dialled.link && !is_quiet(*dialled.link)) co_return Dialled{nullptr, "it hung up at once"};
+  if (dialled.link) dialled.link->accepted_before_ = dialled.link->stream().bytes_accepted();
   co_return dialled;
 }
 
@@ -59,39 +58,6 @@ std::unique_ptr<Link> Client::reuse(Probe probe) {
     return link;
   }
   return nullptr;
-}
-
-net::Task<Client::Dialled> Client::dial(net::Deadline deadline) {
-  const net::Lookup known = co_await resolver_.resolve(deadline);
-  if (known.addresses.empty()) co_return Dialled{nullptr, known.error};
-  Dialled dialled = co_await dial_any(known.addresses, deadline);
-  if (dialled.link) co_return dialled;
-
-  const net::Lookup latest = co_await resolver_.resolve_anew(deadline);
-  if (latest.addresses == known.addresses) co_return dialled;
-  co_return co_await dial_any(latest.addresses, deadline);
-}
-
-net::Task<Client::Dialled> Client::dial_any(const std::vector<net::Address>& addresses, net::Deadline deadline) {
-  std::string failure;
-  for (auto left = std::ssize(addresses); const net::Address& address : addresses) {
-    FileDescriptor socket = net::open_socket(address.family());
-    // An address that never answers must leave time for the others.
-    const net::Deadline now = net::Clock::now();
-    const net::Deadline share = now + (deadline - now) / left--;
-    if (!socket) {
-      failure = std::generic_category().message(errno);
-      continue;
-    }
-    auto link = std::make_unique<Link>(std::move(socket));
-    failure = co_await link->stream().connect(address, share);
-    if (failure.empty() && tls_) failure = co_await link->stream().connect_tls(*tls_, server_.host, deadline);
-    if (failure.empty()) {
-      link->accepted_before_ = link->stream().bytes_accepted();
-      co_return Dialled{std::move(link)};
-    }
-  }
-  co_return Dialled{nullptr, failure};
 }
 
 void Client::recycle(std::unique_ptr<Link> link) {

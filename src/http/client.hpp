@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "http/connection.hpp"
-#include "net/resolver.hpp"
+#include "net/dialler.hpp"
 
 namespace semel::http {
 
@@ -47,11 +47,7 @@ enum class Probe : uint8_t {
 /// Connections from one loop to one server. It never sends anything by itself.
 class Client : Pinned {
  public:
-  struct Dialled {
-    std::unique_ptr<Link> link;
-    /// Why there is no link.
-    std::string failure{};
-  };
+  using Dialled = net::Dialled<Link>;
 
   Client(net::HostPort server, std::optional<net::TlsContext> tls);
 
@@ -63,13 +59,9 @@ class Client : Pinned {
 
  private:
   std::unique_ptr<Link> reuse(Probe probe);
-  net::Task<Dialled> dial(net::Deadline deadline);
-  net::Task<Dialled> dial_any(const std::vector<net::Address>& addresses, net::Deadline deadline);
   net::Task<> close_stale();
 
-  net::HostPort server_;
-  std::optional<net::TlsContext> tls_;
-  net::Resolver resolver_;
+  net::Dialler<Link> dialler_;
   std::deque<std::unique_ptr<Link>> idle_;
   net::Task<> closing_stale_;
 };

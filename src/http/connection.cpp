@@ -1,7 +1,6 @@
 #include "http/connection.hpp"
 
-#include <array>
-#include <charconv>
+#include "base/text.hpp"
 
 namespace semel::http {
 namespace {
@@ -11,17 +10,6 @@ using enum net::Transfer::State;
 constexpr size_t kLargeRead = 64 * kKiB;
 constexpr size_t kSendSlice = 256 * kKiB;
 constexpr Error kLateHead{Fault::timed_out, "the headers did not arrive in time"};
-
-class Digits {
- public:
-  explicit Digits(uint64_t number, int base = 10)
-      : size_(static_cast<size_t>(std::to_chars(text_.begin(), text_.end(), number, base).ptr - text_.begin())) {}
-  [[nodiscard]] std::string_view view() const { return {text_.data(), size_}; }
-
- private:
-  std::array<char, 20> text_{};
-  size_t size_;
-};
 
 }  // namespace
 

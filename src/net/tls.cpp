@@ -28,12 +28,16 @@ TlsContext::TlsContext(ssl_ctx_st* context) : context_(context, SSL_CTX_free) {
 
 TlsContext TlsContext::server(const std::string& certificate_file, const std::string& key_file) {
   TlsContext tls(SSL_CTX_new(TLS_server_method()));
-  require(SSL_CTX_use_certificate_chain_file(tls.get(), certificate_file.c_str()), "a PEM certificate",
-          certificate_file);
-  require(SSL_CTX_use_PrivateKey_file(tls.get(), key_file.c_str(), SSL_FILETYPE_PEM),
-          "the certificate's unencrypted PEM key", key_file);
-  require(SSL_CTX_check_private_key(tls.get()), "the certificate's key", key_file);
+  tls.use_certificate(certificate_file, key_file);
   return tls;
+}
+
+void TlsContext::use_certificate(const std::string& certificate_file, const std::string& key_file) {
+  SSL_CTX* context = context_.get();
+  require(SSL_CTX_use_certificate_chain_file(context, certificate_file.c_str()), "a PEM certificate", certificate_file);
+  require(SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM),
+          "the certificate's unencrypted PEM key", key_file);
+  require(SSL_CTX_check_private_key(context), "the certificate's key", key_file);
 }
 
 TlsContext TlsContext::client(const std::string& authority_file) {

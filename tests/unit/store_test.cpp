@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "store/memory/memory_store.hpp"
-#include "store/remote.hpp"
+#include "store/redis/redis_store.hpp"
 #include "store_rig.hpp"
 
 namespace semel::store {
@@ -29,6 +29,7 @@ class EveryStore : public StoreRig, public testing::WithParamInterface<std::stri
   static std::unique_ptr<Backend> open_server(const std::string& space) {
     const std::string url = std::getenv("SEMEL_TEST_STORE");  // NOLINT(concurrency-mt-unsafe)
     const RemoteOptions options{.space = space, .timeout = 30s};
+    if (redis::has_scheme(url)) return open_redis(redis::parse_url(url), options);
     throw std::invalid_argument("no such store: " + url);
   }
 
