@@ -2,12 +2,9 @@ import contextlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
-pytest.register_assert_rewrite("rig", "servers", "wire")
-
-from rig import Semel, new_key  # noqa: E402
-from scripted_api import Api  # noqa: E402
-from servers import Servers  # noqa: E402
+from rig import Semel, new_key
+from scripted_api import Api
+from servers import Servers
 
 
 @pytest.fixture
@@ -42,13 +39,13 @@ def servers():
 
 
 @pytest.fixture
-def prepare(api, apis, servers, tmp_path):
+def prepare(api, apis, servers, store, tmp_path):
     """Make a Semel in front of `api`, with the given settings. It has to stop cleanly when the test ends."""
     made = []
     with contextlib.ExitStack() as endings:
 
         def prepare_one(config="", **options):
-            made.append(Semel(tmp_path / str(len(made)), config, **{"upstream": api.url} | options))
+            made.append(Semel(tmp_path / str(len(made)), config, **store.options({"upstream": api.url} | options)))
             endings.callback(made[-1].finish)
             return made[-1]
 

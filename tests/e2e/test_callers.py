@@ -94,6 +94,7 @@ def test_more_headers_can_be_bound(start):
     assert retry_after_change(semel, {"X-Org": "a"} | BEARER, {"X-Org": "a"}).problem == MISMATCH
 
 
+@pytest.mark.every_store
 def test_a_stranger_learns_nothing_of_the_payload_or_the_state(semel, api, key):
     api.answer(500)
     semel.post(key, headers=BEARER)
@@ -102,6 +103,7 @@ def test_a_stranger_learns_nothing_of_the_payload_or_the_state(semel, api, key):
         assert (refused.problem, refused.cache, refused.json.get("original_status")) == (MISMATCH, None, None)
 
 
+@pytest.mark.every_store
 def test_a_declined_request_binds_nobody(semel, api, key):
     api.answer(401)
     semel.post(key, headers={"Authorization": "Bearer expired"})
@@ -112,6 +114,7 @@ def test_a_declined_request_binds_nobody(semel, api, key):
 @pytest.mark.parametrize(
     ("caller", "header", "form"), [("cookie:sid", "Cookie", "a=1; sid={}"), ("header:X-Org", "x-org", "{}")]
 )
+@pytest.mark.every_store
 def test_named_callers_have_their_own_keys(start, api, key, caller, header, form):
     semel = start(f'[defaults]\ncaller = "{caller}"')
     first, second = (semel.post(key, headers={header: form.format(who)}) for who in "aA")
@@ -124,6 +127,7 @@ def test_named_callers_have_their_own_keys(start, api, key, caller, header, form
     assert api.runs == 2
 
 
+@pytest.mark.every_store
 def test_a_list_names_the_caller_together(start, api, key):
     semel = start('[defaults]\ncaller = ["header:X-Org", "cookie:sid"]')
     callers = [("ab", "c"), ("a", "bc"), ("ab", "d"), ("ab", "c")]

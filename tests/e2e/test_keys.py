@@ -11,6 +11,7 @@ INVALID = (400, "key-invalid")
 FROM_BODY = '[defaults]\nkey = ["json:/id"]\n'
 
 
+@pytest.mark.every_store
 def test_a_retry_is_replayed(semel, api, key):
     first, retry = semel.post(key), semel.post(key)
     assert (first.status, first.cache, retry.status, retry.cache) == (201, "MISS", 201, "HIT")
@@ -20,6 +21,7 @@ def test_a_retry_is_replayed(semel, api, key):
     assert [(call.body, call.headers["Idempotency-Key"]) for call in api.calls] == [(PAYMENT, key)]
 
 
+@pytest.mark.every_store
 def test_another_path_method_or_key_is_another_operation(semel, api, key):
     replies = [
         semel.post(key),
@@ -31,6 +33,7 @@ def test_another_path_method_or_key_is_another_operation(semel, api, key):
     assert api.runs == 4
 
 
+@pytest.mark.every_store
 def test_spellings_of_a_uuid(semel, api, key):
     semel.post(key)
     spellings = [f'"{key}"', key.upper(), f'"{key.upper()}"', f"  {key}\t"]
@@ -40,6 +43,7 @@ def test_spellings_of_a_uuid(semel, api, key):
     assert api.runs == 1
 
 
+@pytest.mark.every_store
 def test_bare_and_quoted_spell_one_key(semel):
     spellings = {"a": '"a"', "a b": '"a b"', 'a"b': r'"a\"b"', "a\\b": r'"a\\b"', "a,b;c=1": '"a,b;c=1"'}
     spellings["k" * 255] = '"' + "k" * 255 + '"'
@@ -48,6 +52,7 @@ def test_bare_and_quoted_spell_one_key(semel):
         assert (semel.post(bare).cache, semel.post(quoted).cache) == ("MISS", "HIT"), bare
 
 
+@pytest.mark.every_store
 def test_other_keys_compare_exactly(semel):
     almost_uuid = "abcdefab-1234-1234-1234-abcdefabcde"
     keys = ["order-a", "Order-A", '"order-a "', "1", "01", almost_uuid, almost_uuid.upper()]
@@ -124,6 +129,7 @@ def test_naming_the_key_in_connection_does_not_dodge_the_guard(semel, api, key):
     assert api.calls[0].headers["Idempotency-Attempt"]
 
 
+@pytest.mark.every_store
 def test_a_key_from_the_body(start, api, key):
     semel = start(FROM_BODY + 'ignore = ["/meta/sent_at"]')
     events = [json.dumps({"meta": {"id": moment * 0, "sent_at": moment}, "id": key}).encode() for moment in (1, 2)]

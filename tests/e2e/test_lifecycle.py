@@ -60,6 +60,7 @@ def test_the_admin_listener_is_apart_from_the_api(semel, api):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.every_store
 def test_a_polite_stop_finishes_running_requests(start, api, key, stop):
     semel = start(env=PATIENT)
     idle = semel.connect()
@@ -91,6 +92,8 @@ def test_a_drain_finishes_a_request_that_is_still_arriving(start, key):
     assert semel.wait() == 0
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_a_drain_stores_the_result_of_a_caller_that_has_left(start, api, key):
     semel = start('[defaults]\ntimeout = "500ms"', env=PATIENT)
     api.hold()
@@ -112,6 +115,7 @@ def test_requests_are_accepted_during_the_drain_delay(start, key):
     assert time.monotonic() - began > 1.99
 
 
+@pytest.mark.every_store
 def test_what_outlasts_the_drain_timeout_is_in_doubt(start, api, key):
     semel = start('[defaults]\nlease = "1s"', env={"SEMEL_DRAIN_TIMEOUT": "100ms"})
     api.hold()
@@ -131,6 +135,7 @@ def test_open_websockets_and_unused_connections_do_not_hold_up_a_stop(start, api
     assert (unused.ends(), websocket.ends()) == (True, True)
 
 
+@pytest.mark.every_store
 def test_a_reload_changes_routes_on_open_connections_and_spares_running_requests(start, start_api, api, key):
     semel, other = start("# empty"), start_api()
     api.hold()
@@ -206,6 +211,7 @@ def test_reloads_under_load_lose_no_request(start, api, pool):
     assert ([each.result() for each in clients], api.runs) == ([{201}] * 4, 400)
 
 
+@pytest.mark.every_store
 def test_json_logs_stay_json_whatever_a_client_sends(start, api):
     semel = start(log_format="json", log_level="debug")
     api.script = Call.hang_up
@@ -226,7 +232,8 @@ def test_by_default_only_trouble_is_logged(semel, api):
 
 
 @pytest.mark.parametrize("log_format", ["text", "json"])
-def test_credentials_are_neither_logged_nor_stored(start, api, log_format):
+@pytest.mark.every_store
+def test_credentials_are_neither_logged_nor_stored(start, store, api, log_format):
     config = '[[route]]\npath = "/named"\ncaller = ["header:X-Api-Key", "cookie:sid"]'
     semel = start(config, log_level="debug", log_format=log_format)
     secret = "hunter2-s3cr3t"
@@ -242,6 +249,6 @@ def test_credentials_are_neither_logged_nor_stored(start, api, log_format):
     semel.get(f"/a?token={secret} b")
     semel.stop()
     assert "/named" in semel.log
-    assert b"/named" in semel.stored_bytes()
-    assert secret.encode() not in semel.stored_bytes()
+    assert b"/named" in store.stored_bytes(semel)
+    assert secret.encode() not in store.stored_bytes(semel)
     assert [line for line in semel.lines if secret in line] == []

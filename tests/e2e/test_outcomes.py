@@ -29,6 +29,8 @@ def outcome(semel, api, status, headers=()):
     return "doubt"
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_the_default_rules(semel, api):
     expected = dict.fromkeys([200, 201, 202, 204, 207, 299, 300, 301, 302, 303, 304], "keep")
     expected |= dict.fromkeys([307, 308, 400, 401, 402, 403, 404, 409, 410, 413, 422, 425, 429, 498], "release")
@@ -36,17 +38,20 @@ def test_the_default_rules(semel, api):
     assert {status: outcome(semel, api, status) for status in expected} == expected
 
 
+@pytest.mark.every_store
 def test_retry_after_frees_only_a_503(semel, api):
     expected = {503: "release", 500: "doubt", 502: "doubt", 408: "doubt", 202: "keep"}
     assert {status: outcome(semel, api, status, {"Retry-After": "1"}) for status in expected} == expected
 
 
+@pytest.mark.every_store
 def test_a_status_rule_comes_before_a_class_rule(start, api):
     semel = start('[defaults]\noutcomes = { "5xx" = "release", "500" = "keep", "402" = "keep", "202" = "doubt" }')
     expected = {500: "keep", 502: "release", 402: "keep", 401: "release", 202: "doubt", 201: "keep", 408: "doubt"}
     assert {status: outcome(semel, api, status) for status in expected} == expected
 
 
+@pytest.mark.every_store
 def test_the_api_has_the_last_word(start, api):
     semel = start('[defaults]\noutcomes = { "402" = "keep" }')
     for status in (201, 402, 500):
@@ -59,6 +64,7 @@ def test_a_client_has_no_say_in_the_outcome(semel, key):
     assert [semel.post(key, headers={"Idempotency-Outcome": "release"}).cache for _ in range(2)] == ["MISS", "HIT"]
 
 
+@pytest.mark.every_store
 def test_a_declined_request_can_be_corrected(semel, api, key):
     api.answer(402)
     semel.post(key)
@@ -67,6 +73,8 @@ def test_a_declined_request_can_be_corrected(semel, api, key):
     assert semel.post(key, b'{"corrected":true}').status == 201
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_a_route_can_retry_what_is_in_doubt(start, api, key):
     semel = start('[defaults]\non_doubt = "retry"')
     assert (outcome(semel, api, 500), outcome(semel, api, 201)) == ("release", "keep")
@@ -76,6 +84,7 @@ def test_a_route_can_retry_what_is_in_doubt(start, api, key):
     assert semel.post(key).status == 201
 
 
+@pytest.mark.every_store
 def test_an_unreachable_api_frees_the_key(start, start_api, key):
     port = free_port()
     semel = start(upstream=f"http://{HOST}:{port}")
@@ -86,6 +95,7 @@ def test_an_unreachable_api_frees_the_key(start, start_api, key):
 
 @pytest.mark.parametrize("death", [Call.hang_up, Call.reset])
 @pytest.mark.parametrize("reused", [False, True])
+@pytest.mark.every_store
 def test_a_connection_that_dies_is_not_resent(start, api, key, death, reused):
     semel = start(threads=1)
     if reused:
@@ -147,6 +157,7 @@ def test_a_reset_is_not_taken_for_the_end_of_a_body(semel, api, key, version):
 
 
 @pytest.mark.parametrize("leave", ["close", "reset"])
+@pytest.mark.every_store
 def test_a_client_that_hangs_up_gets_its_result_later(semel, api, key, leave):
     api.hold()
     link = semel.connect().send(post(key))
@@ -159,6 +170,7 @@ def test_a_client_that_hangs_up_gets_its_result_later(semel, api, key, leave):
 
 
 @pytest.mark.parametrize("body", [b"[1,2,3,4,5]", [b"[1]"]], ids=["length", "chunked"])
+@pytest.mark.every_store
 def test_half_a_request_uses_up_nothing(semel, api, key, body):
     link = semel.connect().send(post(key, body)[:-5])
     link.half_close()
@@ -167,6 +179,8 @@ def test_half_a_request_uses_up_nothing(semel, api, key, body):
     assert api.runs == 1
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_results_and_doubts_survive_a_kill(semel, api):
     first = semel.post("done")
     api.answer(500)
@@ -179,6 +193,8 @@ def test_results_and_doubts_survive_a_kill(semel, api):
 
 
 @pytest.mark.parametrize(("on_doubt", "retry", "runs"), [("hold", UNKNOWN, 1), ("retry", (201, None), 2)])
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_a_kill_in_mid_flight(start, api, key, on_doubt, retry, runs):
     semel = start(f'[defaults]\nlease = "1s"\nttl = "1ms"\non_doubt = "{on_doubt}"')
     api.hold()
@@ -190,6 +206,7 @@ def test_a_kill_in_mid_flight(start, api, key, on_doubt, retry, runs):
 
 
 @pytest.mark.parametrize(("ttl", "doubt_ttl"), [("1ms", "1500ms"), ("1500ms", "1ms")])
+@pytest.mark.every_store
 def test_doubt_lasts_for_the_longer_of_the_two_times(start, api, key, ttl, doubt_ttl):
     semel = start(f'[defaults]\nttl = "{ttl}"\ndoubt_ttl = "{doubt_ttl}"')
     api.script = Call.hang_up

@@ -38,6 +38,7 @@ def pay_until(semel, stop):
             time.sleep(0.02)
 
 
+@pytest.mark.every_store
 def test_200_kills_run_no_key_twice_and_lose_no_result(start, api, pool):
     semel = start('[defaults]\nlease = "100ms"')
     chance, work = random.Random(SEED), random.Random(SEED)

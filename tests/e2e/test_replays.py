@@ -19,6 +19,8 @@ CODED = {
 }
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_a_replay_is_faithful(semel, api, key):
     lines = [("Location", "/p/1"), ("Link", "</a>; rel=a"), ("x-empty", ""), ("Link", "</b,c>; rel=b")]
     lines += [("X-Latin", "caf\xe9"), ("Date", "Tue, 01 Jan 2030 00:00:00 GMT"), ("ETag", '"1"')]
@@ -31,6 +33,7 @@ def test_a_replay_is_faithful(semel, api, key):
     assert first.headers.get_all("Set-Cookie") == ["s=1", "t=2"]
 
 
+@pytest.mark.every_store
 def test_cookies_can_be_replayed(start, api, key):
     semel = start("[defaults]\nreplay_cookies = true")
     api.answer(headers=[("Set-Cookie", "s=1"), ("Set-Cookie", "t=2")])
@@ -47,6 +50,7 @@ def test_semels_headers_replace_the_apis(semel, api, key):
 
 
 @pytest.mark.parametrize("status", [200, 204, 304])
+@pytest.mark.every_store
 def test_an_empty_answer_is_replayed_on_one_connection(semel, api, key, status):
     api.answer(status, b"")
     link = semel.connect()
@@ -64,6 +68,7 @@ def test_an_empty_answer_is_replayed_on_one_connection(semel, api, key, status):
     ],
     ids=["chunked", "until close"],
 )
+@pytest.mark.every_store
 def test_an_answer_of_unknown_length_is_replayed(semel, api, key, rest):
     api.answer_raw(b"HTTP/1.1 200 OK\r\n" + rest)
     link = semel.connect()
@@ -89,6 +94,7 @@ def test_a_replay_is_decoded_only_if_the_retry_does_not_accept_its_coding(semel,
 @pytest.mark.parametrize(
     ("coding", "body"), [("gzip", CODED["gzip"][:-9]), ("br", b"\xff" * 9), ("rot13", b"cnvq")], ids=range(3)
 )
+@pytest.mark.every_store
 def test_what_cannot_be_decoded_is_replayed_as_it_is(semel, api, key, coding, body):
     api.answer(201, body, {"Content-Encoding": coding})
     semel.post(key)
@@ -96,6 +102,8 @@ def test_what_cannot_be_decoded_is_replayed_as_it_is(semel, api, key, coding, bo
     assert (retry.cache, retry.headers["Content-Encoding"], retry.body) == ("HIT", coding, body)
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_four_mib_are_kept_by_default_and_more_is_delivered_once(semel, api):
     largest = bytes(range(256)) * 16 * KIB
     api.answer(200, largest)
@@ -109,6 +117,7 @@ def test_four_mib_are_kept_by_default_and_more_is_delivered_once(semel, api):
 
 @pytest.mark.parametrize("chunked", [False, True])
 @pytest.mark.parametrize("limit", [100, 200_000])
+@pytest.mark.every_store
 def test_max_response_is_exact(start, api, limit, chunked):
     semel = start(f"[defaults]\nmax_response = {limit}")
     for size, expected in ((limit, (200, None)), (limit + 1, NOT_KEPT)):
@@ -118,22 +127,28 @@ def test_max_response_is_exact(start, api, limit, chunked):
         assert semel.post(key).problem == expected
 
 
-def test_a_response_that_is_not_to_be_kept(start, api, key):
+@pytest.mark.every_store
+@pytest.mark.every_variant
+def test_a_response_that_is_not_to_be_kept(start, store, api, key):
     semel = start("[defaults]\nkeep_response = false")
     api.answer(201, b"card-number-4242", {"X-Card": "card-number-4242"})
     assert semel.post(key).body == b"card-number-4242"
     retry = semel.post(key)
     assert (retry.problem, retry.json["original_status"], retry.headers["X-Card"]) == (NOT_KEPT, 201, None)
-    assert b"card-number-4242" not in semel.stored_bytes()
+    stored = store.stored_bytes(semel)
+    assert (key.encode() in stored, b"card-number-4242" in stored) == (True, False)
     assert api.runs == 1
 
 
+@pytest.mark.every_store
 def test_a_replay_needs_no_api(semel, api, key):
     first = semel.post(key)
     api.stop()
     assert semel.post(key).body == first.body
 
 
+@pytest.mark.every_store
+@pytest.mark.every_variant
 def test_a_key_expires_however_often_it_is_replayed(start, api, key):
     semel = start('[defaults]\nttl = "1s"\n[[route]]\npath = "/kept"\nttl = "forever"')
     semel.post(key, path="/kept")
@@ -145,6 +160,7 @@ def test_a_key_expires_however_often_it_is_replayed(start, api, key):
     assert api.runs == 3
 
 
+@pytest.mark.every_store
 def test_an_expired_key_is_free_for_anyone_with_any_body(start, key):
     semel = start('[defaults]\nttl = "100ms"')
     semel.post(key)

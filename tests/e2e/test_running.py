@@ -32,6 +32,7 @@ def test_sixty_at_once_run_once(start, api, key, options):
     assert api.runs == 1
 
 
+@pytest.mark.every_store
 def test_threads_that_race_for_many_keys_run_each_once(start, api, pool):
     semel = start('[defaults]\nwait = "30s"', threads=4)
     keys = [new_key() for _ in range(100)]
@@ -44,6 +45,7 @@ def test_threads_that_race_for_many_keys_run_each_once(start, api, pool):
     assert sorted(call.headers["Idempotency-Key"] for call in api.calls) == sorted(keys)
 
 
+@pytest.mark.every_store
 def test_a_running_request_holds_up_no_other(start, api, key):
     semel = start(threads=1)
     first = begin(semel, api, key)
@@ -55,6 +57,7 @@ def test_a_running_request_holds_up_no_other(start, api, key):
 @pytest.mark.parametrize(
     ("status", "caches", "runs"), [(201, ["HIT"] * 3, 1), (500, ["PENDING"] * 3, 1), (402, ["HIT", "HIT", "MISS"], 2)]
 )
+@pytest.mark.every_store
 def test_duplicates_can_wait_for_the_original(start, api, key, status, caches, runs):
     semel = start('[defaults]\nwait = "1h"')
     api.answer(status)
@@ -67,6 +70,7 @@ def test_duplicates_can_wait_for_the_original(start, api, key, status, caches, r
     assert (sorted(link.reply().cache for link in waiting), api.runs) == (caches, runs)
 
 
+@pytest.mark.every_store
 def test_a_wait_runs_out(start, api, key):
     semel = start('[defaults]\nwait = "300ms"')
     with begin(semel, api, key):
@@ -75,6 +79,7 @@ def test_a_wait_runs_out(start, api, key):
         assert time.monotonic() - began > 0.29
 
 
+@pytest.mark.every_store
 def test_a_slow_api_outlives_timeout_and_lease(start, api, key):
     semel = start('[defaults]\ntimeout = "500ms"\nlease = "2s"\non_doubt = "retry"')
     link = begin(semel, api, key)
@@ -104,6 +109,7 @@ def test_timeout_is_only_for_the_answer_to_begin(start, api, key):
     assert semel.post(key).body == b"paid"
 
 
+@pytest.mark.every_store
 def test_max_run_ends_in_doubt(start, api, key):
     semel = start('[defaults]\nmax_run = "500ms"')
     assert begin(semel, api, key).reply().problem == (502, "outcome-unknown")
@@ -128,6 +134,7 @@ def test_max_run_ends_an_answer_that_drips_for_ever(start, api, key, start_of_an
         assert semel.settled(key).problem == UNKNOWN
 
 
+@pytest.mark.every_store
 def test_a_paused_holders_late_answer_settles_the_doubt(start, api, key):
     semel = start('[defaults]\nlease = "1s"')
     link = begin(semel, api, key)
@@ -140,6 +147,7 @@ def test_a_paused_holders_late_answer_settles_the_doubt(start, api, key):
     assert api.runs == 1
 
 
+@pytest.mark.every_store
 def test_a_holder_that_was_replaced_changes_nothing(start, api):
     semel = start('[defaults]\nlease = "1s"\non_doubt = "retry"')
     keys = [new_key() for _ in range(30)]
@@ -171,6 +179,7 @@ def test_a_connection_that_went_stale_during_a_pause_causes_no_doubt(start, api,
     assert link.reply().status == 201
 
 
+@pytest.mark.every_store
 def test_the_first_caller_gets_a_stream_as_it_arrives(semel, api, key):
     def stream(call):
         call.begin(200, {"Transfer-Encoding": "chunked"})
@@ -189,6 +198,7 @@ def test_the_first_caller_gets_a_stream_as_it_arrives(semel, api, key):
 
 
 @pytest.mark.parametrize(("size", "retry"), [(24, (200, None)), (100, (410, "response-not-kept"))])
+@pytest.mark.every_store
 def test_a_client_that_stops_reading_does_not_hold_up_the_call(start, api, key, size, retry):
     def flood(call):
         call.begin(200, {"Content-Length": size * MIB})
@@ -202,6 +212,7 @@ def test_a_client_that_stops_reading_does_not_hold_up_the_call(start, api, key, 
         assert (semel.settled(key).problem, api.runs) == (retry, 1)
 
 
+@pytest.mark.every_store
 def test_a_client_that_leaves_in_mid_stream_does_not_cancel_the_call(semel, api, key):
     api.script = lambda call: (call.begin(200, {"Content-Length": MIB}), api.wait(), call.link.send(bytes(MIB)))
     link = semel.connect().send(post(key))

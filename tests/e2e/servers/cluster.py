@@ -70,6 +70,9 @@ class Cluster(Resource):
         """The reply of each master."""
         return [master.command(*words, **options) for master in self.masters]
 
+    def stored_bytes(self, namespace):
+        return b"".join(master.stored_bytes(namespace) for master in self.masters)
+
     def settled(self):
         view = self.running[0].view()
         return all(

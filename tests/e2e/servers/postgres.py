@@ -47,6 +47,12 @@ class SqlServer(Server):
             cursor.execute(statement, values or None)
             return cursor.fetchall() if cursor.description else []
 
+    def stored_bytes(self, namespace):
+        cells = (
+            cell for row in self.sql("SELECT * FROM idempotent_inbox WHERE namespace = %s", namespace) for cell in row
+        )
+        return b"".join(bytes(cell) if isinstance(cell, memoryview) else str(cell).encode() for cell in cells)
+
     def answers(self):
         with contextlib.suppress(psycopg2.OperationalError):
             return self.sql("SELECT 1")

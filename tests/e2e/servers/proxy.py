@@ -9,7 +9,7 @@ from wire import HOST, PATIENCE
 
 from .process import Resource
 
-PASS, HOLD, SWALLOW = "pass", "hold", "swallow"
+PASS, HOLD, MUTE, SWALLOW = "pass", "hold", "mute", "swallow"
 
 
 def shut(connection, how=socket.SHUT_RDWR):
@@ -51,7 +51,7 @@ class Pipe:
     def carry_requests(self):
         for data in pieces(self.client):
             with self.lock:
-                if self.mode == PASS:
+                if self.mode in (PASS, MUTE):
                     self.doomed = self.doomed or self.proxy.dooms(data)
                     send(self.server, data)
                 else:
@@ -66,7 +66,7 @@ class Pipe:
             if self.doomed:
                 self.proxy.cuts += 1
                 break
-            if self.mode != SWALLOW:
+            if self.mode in (PASS, HOLD):
                 send(self.client, data)
             if not self.client_left:
                 self.answered.set()
@@ -123,6 +123,10 @@ class Proxy(Resource):
         """Accept, and let nothing through either way."""
         self.switch(SWALLOW)
 
+    def mute(self):
+        """Let requests through, and no reply."""
+        self.switch(MUTE)
+
     def hold(self):
         """Keep what clients send until `deliver`, even if they close meanwhile."""
         self.switch(HOLD)
@@ -146,10 +150,14 @@ class Proxy(Resource):
 
     def heal(self):
         """Let new connections through. Those that lost bytes are cut, and those that are held stay so."""
-        self.mode = PASS
+        with self.lock:
+            self.mode = PASS
         for pipe in list(self.pipes):
-            if pipe.mode == SWALLOW:
+            if pipe.mode in (MUTE, SWALLOW):
                 pipe.cut()
+        self.listen()
+
+    def listen(self):
         if not self.listener:
             self.listener = socket.create_server((HOST, self.port), backlog=512)
             self.accepting = threading.Thread(target=self.accept_all, daemon=True)
@@ -160,6 +168,7 @@ class Proxy(Resource):
             self.mode = mode
             for pipe in list(self.pipes):
                 pipe.mode = mode
+        self.listen()
 
     def dooms(self, data):
         with self.lock:

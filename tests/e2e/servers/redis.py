@@ -68,6 +68,11 @@ class Redis(Server):
     def info(self, *section):
         return fields(self.command("INFO", *section))
 
+    def stored_bytes(self, namespace):
+        self.command("CONFIG", "SET", "rdbcompression", "no")
+        keys = self.command("KEYS", f"*{namespace}*", text=False)
+        return b"".join(key + (self.command("DUMP", key, text=False) or b"") for key in keys)
+
     def follows(self, master):
         """Whether this is a replica of `master`, and both think that it is up to date."""
         mine, theirs = self.info("replication"), master.info("replication")

@@ -78,6 +78,9 @@ class SentinelGroup(Resource):
     def command(self, *words, **options):
         return self.master.command(*words, **options)
 
+    def stored_bytes(self, namespace):
+        return self.master.stored_bytes(namespace)
+
     def settled(self):
         master, replicas = self.master, self.replicas
         # A sentinel cuts the clients of a node whose role it changes.
