@@ -391,3 +391,27 @@ def test_https_is_verified(start, start_api, tmp_path):
     semel.reload(settings(provider.url) + f'[tls]\nupstream_ca = "{cert}"')
     semel.logged("JWT keys loaded")
     assert post(semel, EC.token()).status == 201
+
+
+@pytest.mark.parametrize(
+    "jwks",
+    [
+        "https://ann:hush@a/keys",
+        "https://ann:hu/hush@a/keys",
+        "https://a/b c?hush",
+        "https://a:70000/?hush",
+        '{"d":"hush"}',
+    ],
+)
+def test_a_mistake_in_jwks_is_not_quoted(tmp_path, jwks):
+    (tmp_path / "semel.toml").write_text(settings(jwks))
+    result = run(tmp_path, "check", "semel.toml")
+    assert (result.returncode, "semel.toml:4: jwt.jwks" in result.stderr) == (1, True)
+    assert "hush" not in result.stderr
+
+
+def test_variables_can_hold_the_settings(start, provider):
+    variables = {"SEMEL_JWT_JWKS": provider.url + "?p=1", "SEMEL_JWT_ISSUER": ISSUER, "SEMEL_JWT_AUDIENCE": "a,b"}
+    semel = start('[defaults]\ncaller = "jwt:sub"', env=variables)
+    assert post(semel, EC.token(aud="b")).status == 201
+    assert provider.calls[0].path == "/?p=1"
