@@ -52,6 +52,11 @@ class Load:
             if client.done():
                 raise client.exception()
 
+    def is_refused(self):
+        """Wait until a request is refused for the store's sake."""
+        seen = len(self.refusals)
+        until(lambda: "store-unavailable" in self.refusals[seen:])
+
     def pay(self, chance):
         """Return the keys that never came to an end."""
         links, unfinished = {}, deque()

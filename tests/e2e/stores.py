@@ -40,7 +40,7 @@ def kinds_for(test, chosen):
 
 def marks_of(kind):
     if kind == "valkey" and not VALKEY:
-        return [pytest.mark.skip(reason="valkey-server was not found; ./dev test --all installs it")]
+        return [pytest.mark.skip(reason="no valkey-server; `./dev test --all` installs it, with micromamba")]
     return [pytest.mark.xdist_group(kind)] if kind in GROUPED else []
 
 

@@ -1,5 +1,6 @@
 """Under load through two gateways, no fault runs a key twice, loses a result, or leaves a key stuck."""
 
+import contextlib
 import random
 
 import pytest
@@ -61,9 +62,8 @@ def test_restarting_postgres(load_on, servers, store_kind, shutdown):
     with load_on(servers.pgbouncer(postgres) if store_kind == "pgbouncer" else postgres) as load:
         for _ in range(RESTARTS):
             load.flows()
-            refusals = len(load.refusals)
-            postgres.stop() if shutdown == "fast" else postgres.kill()
-            until(lambda refusals=refusals: "store-unavailable" in load.refusals[refusals:])
+            (postgres.stop if shutdown == "fast" else postgres.kill)()
+            load.is_refused()
             postgres.start()
         load.flows()
     assert load.doubts() == set()
@@ -77,9 +77,8 @@ def test_restarting_a_redis_that_keeps_a_log(load_on, servers, store_kind):
     with load_on(redis) as load:
         for _ in range(RESTARTS):
             load.flows()
-            refusals = len(load.refusals)
             redis.kill()
-            until(lambda refusals=refusals: "store-unavailable" in load.refusals[refusals:])
+            load.is_refused()
             redis.start()
         load.flows()
     assert load.doubts() == set()
@@ -88,6 +87,16 @@ def test_restarting_a_redis_that_keeps_a_log(load_on, servers, store_kind):
 def takes_new_keys(node):
     keys = node.command("DBSIZE")
     until(lambda: node.command("DBSIZE") > keys)
+
+
+def crash_ahead_of(replicas, master, load):
+    """Kill a master whose replicas have stopped hearing from it. On loopback they are otherwise never behind."""
+    with contextlib.ExitStack() as pauses:
+        for replica in replicas:
+            pauses.enter_context(replica.paused())
+        assert master.command("CLIENT", "KILL", "TYPE", "replica") == len(replicas)
+        load.is_refused()
+        master.kill()
 
 
 def redirections(node, kind):
@@ -101,6 +110,8 @@ def test_a_sentinel_failover(load_on, servers, cause, replicas):
     group = servers.sentinel(replicas=replicas)
     with load_on(group) as load:
         load.flows()
+        if cause == "kill":
+            crash_ahead_of(group.replicas, group.master, load)
         old = group.failover(kill=cause == "kill")
         if cause == "kill":
             old.start()  # Empty, and a master until the sentinels find it.
@@ -109,7 +120,6 @@ def test_a_sentinel_failover(load_on, servers, cause, replicas):
         assert group.master is not old
         takes_new_keys(group.master)
     assert load.doubts() == set()
-    assert cause == "command" or "store-unavailable" in load.refusals
 
 
 @on_stores("cluster")
@@ -121,6 +131,8 @@ def test_a_cluster_failover(load_on, servers, cause):
     with load_on(cluster) as load:
         load.flows()
         takes_new_keys(old)
+        if cause == "kill":
+            crash_ahead_of([heir], old, load)
         cluster.failover(old, kill=cause == "kill")
         if cause == "kill":
             old.start()
@@ -128,7 +140,7 @@ def test_a_cluster_failover(load_on, servers, cause):
         load.flows()
         takes_new_keys(heir)
     assert load.doubts() == set()
-    assert "store-unavailable" in load.refusals if cause == "kill" else redirections(old, "MOVED")
+    assert cause == "kill" or redirections(old, "MOVED")
 
 
 @on_stores("cluster")

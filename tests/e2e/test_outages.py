@@ -121,14 +121,14 @@ def test_a_refusal_does_not_wait_for_a_store_that_is_known_to_be_down(cut_off, l
 def test_a_silent_store_is_soon_known_to_be_down(cut_off, link):
     semel = cut_off(BRIEF)
     link.black_hole()
-    too_slow = semel.post(new_key())
-    assert (too_slow.problem, "in time" in too_slow.json["detail"]) == (DOWN, True)
-    connections = link.accepted
-    until(lambda: link.accepted > connections)
-    keys = [new_key() for _ in range(20)]
-    assert [semel.post(key).problem for key in keys] == [DOWN] * 20
+    assert semel.post(new_key()).problem == DOWN
+    tries = link.accepted
+    until(lambda: link.accepted > tries)
+    assert {semel.post(new_key()).problem for _ in range(200)} == {DOWN}
+    # Had each waited out its time-out, Semel would have tried the store again after every few of them.
+    assert link.accepted - tries < 20
     link.heal()
-    assert [served(semel, key).cache for key in keys] == ["MISS"] * 20
+    recovers(semel)
 
 
 def test_a_claim_whose_reply_was_lost_does_not_stay_stuck(cut_off, start, link, api, key):
