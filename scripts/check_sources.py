@@ -13,7 +13,8 @@ MAY_USE = {
     "http": "net",
     "store": "core net",
     "guard": "core net store",
-    "gateway": "core net store guard http",
+    "jobs": "core net store guard http",
+    "gateway": "core net store guard http jobs",
     "telemetry": "core",
     "admin": "net http",
 }

@@ -5,9 +5,11 @@
 
 #include "admin/admin.hpp"
 #include "cli/commands.hpp"
+#include "cli/office.hpp"
 #include "cli/stores.hpp"
 #include "cli/worker.hpp"
 #include "config/stores.hpp"
+#include "jobs/sweeper.hpp"
 #include "net/listener.hpp"
 #include "net/loop.hpp"
 #include "net/offload.hpp"
@@ -51,8 +53,6 @@ size_t affordable_connections() {
 class Service : Pinned {
  public:
   Service(const config::Sources& sources, Settings settings) : sources_(sources), settings_(std::move(settings)) {
-    for (const std::string& address : settings_.stores())
-      shared_.stores[address] = open_store(address, settings_, log_);
     FileDescriptor listener = net::listen(settings_.listen);
     FileDescriptor admin_listener = net::listen(settings_.admin);
 
@@ -99,6 +99,7 @@ class Service : Pinned {
     }
     shared_.jwt_keys.use(settings_.rules.jwt);
     for (const auto& worker : workers_) worker->use(settings_);
+    office_.use(settings_.rules);
     log_.set_level(settings_.log_level);
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
     log_.write(Level::info, "settings reloaded", {{"routes", std::ssize(settings_.rules.routes)}});
@@ -121,7 +122,9 @@ class Service : Pinned {
       worker->drain(net::after(settings_.drain_timeout),
                     [this](bool finished) { loop_.post([this, finished] { note_drained(finished); }); });
     }
+    sweeper_.stop_asking();
     while (draining_workers_ > 0 && !impatient_) co_await changed_.wait();
+    if (!impatient_) co_await sweeper_.await_answers(net::after(settings_.store_timeout));
     if (all_finished_ && draining_workers_ == 0) {
       log_.write(Level::info, "stopped");
     } else {
@@ -155,7 +158,7 @@ class Service : Pinned {
   size_t max_connections_ = std::min(settings_.limits.connections, affordable_connections());
   http::Budget connections_{max_connections_};
   gateway::Shared shared_{
-      .stores = {},
+      .stores = open_stores(settings_, log_),
       .fallback_store = store::open_memory({.max_bytes = kFallbackStoreBytes}),
       .store_timeout = settings_.store_timeout,
       .memory = http::Budget(settings_.limits.buffered_bytes, kUncountedBytes),
@@ -167,6 +170,8 @@ class Service : Pinned {
   };
   std::vector<std::unique_ptr<Worker>> workers_;
 
+  GatewayOffice office_{shared_, settings_.rules};
+  jobs::Sweeper sweeper_{office_};
   admin::Admin admin_;
   http::Budget admin_connections_{kMaxAdminConnections};
   http::Server admin_server_{admin_, http::Timeouts(), admin_connections_, shared_.memory};

@@ -47,12 +47,16 @@ std::unique_ptr<store::Backend> open_unchecked(const std::string& address, const
 
 }  // namespace
 
-std::unique_ptr<store::Backend> open_store(const std::string& address, const config::Settings& settings,
-                                           telemetry::Log& log) {
-  std::unique_ptr<store::Backend> backend = open_unchecked(address, settings, log);
-  const std::string objection = net::Loop::current().run(backend->connect()->inspect());
-  if (objection.empty()) return backend;
-  throw std::runtime_error(fmt::format("cannot use the store {}: {}", config::store_name(address), objection));
+std::map<std::string, std::unique_ptr<store::Backend>> open_stores(const config::Settings& settings,
+                                                                   telemetry::Log& log) {
+  std::map<std::string, std::unique_ptr<store::Backend>> stores;
+  for (const std::string& address : settings.stores()) {
+    stores[address] = open_unchecked(address, settings, log);
+    const std::string objection = net::Loop::current().run(stores[address]->connect()->inspect());
+    if (objection.empty()) continue;
+    throw std::runtime_error(fmt::format("cannot use the store {}: {}", config::store_name(address), objection));
+  }
+  return stores;
 }
 
 }  // namespace semel::cli

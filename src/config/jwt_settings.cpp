@@ -19,7 +19,7 @@ void read_jwks_url(const Value& jwks, jwt::Settings& settings, Settings& all) {
   const std::string& host = url.server.host;
   const bool loopback = host == "localhost" || host == "::1" || (host.starts_with("127.") && net::is_ip_address(host));
   if (url.tls) {
-    settings.tls = all.rules.upstream_tls ? *all.rules.upstream_tls : net::TlsContext::client("");
+    settings.tls = all.rules.defaults.tls ? *all.rules.defaults.tls : net::TlsContext::client("");
   } else if (!loopback) {
     all.warnings.push_back(jwks.place + ": whoever can alter this traffic can pose as any caller. Use https://");
   }

@@ -157,6 +157,7 @@ class Loader {
           refuse_unknown(value, route_settings(), {"path"});
         } else if (has_path) {
           route.pattern = read_path_pattern(value);
+          route.policy.route = value.text();
         } else {
           value.fail("belongs to one route. Put it under [[route]]");
         }

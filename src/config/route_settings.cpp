@@ -13,6 +13,7 @@ using core::Source;
 using gateway::Route;
 
 constexpr Duration kShortestLease = 100ms;
+constexpr size_t kMostDoubtsCounted = 100'000;
 
 template <class Read>
 auto read_each(const Value& value, const Read& read) {
@@ -85,9 +86,36 @@ void read_outcomes(Route& route, const Value& value) {
   route.policy.outcomes = std::move(rules);
 }
 
-void read_mode(Route& /*route*/, const Value& value) {
-  if (value.choice<size_t>({"sync", "observe", "async"}) == 0) return;
-  value.fail('"' + value.text() + R"(" is not supported by this version. Remove the setting, or write "sync")");
+void read_mode(Route& route, const Value& value) {
+  if (value.text() == "async")
+    value.fail(R"("async" is not supported by this version. Remove the setting, or write "sync")");
+  route.policy.mode = value.choice<core::Mode>({"sync", "observe"});
+}
+
+/// An empty value takes back what `[defaults]` has set.
+void read_reconcile(Route& route, const Value& value) {
+  route.reconcile =
+      value.written.empty() && value.shape == Value::Shape::text ? std::nullopt : std::optional(read_url(value));
+}
+
+void read_reconcile_token(Route& route, const Value& value) {
+  // A token from a file often brings its line's end along.
+  const std::string text = value.text();
+  route.reconcile_token = trim(std::string_view(text).substr(0, text.find_last_not_of("\r\n") + 1));
+  if (!std::ranges::all_of(route.reconcile_token, is_printable)) value.fail("must be one line of printable ASCII");
+}
+
+void read_max_doubts(Route& route, const Value& value) {
+  const std::string text = value.text();
+  std::string_view window = text;
+  const std::optional<size_t> count = parse_number<size_t>(trim(cut(window, '/')));
+  window = trim(window);
+  if (!count || count == 0 || count > kMostDoubtsCounted || window.empty()) {
+    value.expected(R"(a number from 1 to 100000 and a duration, such as "20/10s")");
+  }
+  // As in "5/m".
+  const Value per{value.place, value.name, Value::Shape::text, (is_letter(window[0]) ? "1" : "") + std::string(window)};
+  route.policy.max_doubts = {count.value_or(0), per.duration(1ms)};
 }
 
 void unsupported(Route& /*route*/, const Value& value) { refuse_unsupported(value); }
@@ -123,9 +151,9 @@ constexpr auto kRouteSettings = std::to_array<Setting<Route>>({
     {"max_request", [](Route& r, V v) { r.policy.max_request = v.size(1 * kGiB); }},
     {"max_response", [](Route& r, V v) { r.policy.max_response = v.size(256 * kMiB); }},
     {"mode", read_mode},
-    {"reconcile", unsupported},
-    {"reconcile_token", unsupported},
-    {"max_doubts", unsupported},
+    {"reconcile", read_reconcile},
+    {"reconcile_token", read_reconcile_token},
+    {"max_doubts", read_max_doubts},
     {"saga", unsupported},
     {"authorize", unsupported},
 });

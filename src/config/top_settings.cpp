@@ -82,13 +82,18 @@ void finish_tls(Draft& draft) {
 
 void finish_upstream_tls(Draft& draft) {
   gateway::Rules& rules = draft.settings.rules;
-  const auto uses_tls = [](const gateway::Route& route) { return route.upstream.tls; };
+  std::optional<net::TlsContext> tls;
   if (draft.upstream_authorities) {
     const std::string file = draft.upstream_authorities->path();
-    rules.upstream_tls = tls_or_fail(*draft.upstream_authorities, [&] { return net::TlsContext::client(file); });
-  } else if (uses_tls(rules.defaults) || std::ranges::any_of(rules.routes, uses_tls)) {
-    rules.upstream_tls = net::TlsContext::client("");
+    tls = tls_or_fail(*draft.upstream_authorities, [&] { return net::TlsContext::client(file); });
   }
+  const auto give_to = [&](gateway::Route& route) {
+    // Reading the system's authorities takes a while, so it is done only if they are needed.
+    if (!tls && (route.upstream.tls || (route.reconcile && route.reconcile->tls))) tls = net::TlsContext::client("");
+    route.tls = tls;
+  };
+  give_to(rules.defaults);
+  std::ranges::for_each(rules.routes, give_to);
 }
 
 void finish_cors(Draft& draft) {

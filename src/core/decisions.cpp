@@ -15,15 +15,16 @@ Outcome default_outcome(int status, Headers headers) {
 
 }  // namespace
 
-Verdict judge(const Policy& policy, const Operation& operation, const Record& found, Duration age) {
-  const bool in_doubt = found.state == State::in_doubt || (found.state == State::running && age >= found.lease);
-  if (found.credentials != operation.credentials) return Verdict::caller_mismatch;
-  if (policy.fingerprint != FingerprintMode::none && found.fingerprint != operation.fingerprint) {
+Verdict judge(const Policy& policy, const Operation& operation, const Found& found) {
+  const State state = found.state();
+  if (state == State::released) return Verdict::run;
+  if (found.record.credentials != operation.credentials) return Verdict::caller_mismatch;
+  if (policy.fingerprint != FingerprintMode::none && found.record.fingerprint != operation.fingerprint) {
     return Verdict::payload_mismatch;
   }
-  if (in_doubt) return policy.on_doubt == OnDoubt::retry ? Verdict::run : Verdict::in_doubt;
-  if (found.state == State::running) return Verdict::in_progress;
-  return found.response ? Verdict::replay : Verdict::not_kept;
+  if (state == State::in_doubt) return policy.on_doubt == OnDoubt::retry ? Verdict::run : Verdict::in_doubt;
+  if (state == State::running) return Verdict::in_progress;
+  return found.record.response ? Verdict::replay : Verdict::not_kept;
 }
 
 std::optional<Outcome> parse_outcome(std::string_view name) {
@@ -55,13 +56,17 @@ Record claim(const Policy& policy, const Operation& operation, const Attempt& at
       .key_as_sent = operation.key_as_sent,
       .method = operation.method,
       .path = operation.path,
+      .trace = operation.trace,
+      .observed = policy.observes(),
   };
 }
 
 std::optional<Record> settle(const Policy& policy, Record claimed, const Ending& ending) {
-  if (ending.outcome == Outcome::release) return std::nullopt;
+  if (ending.outcome == Outcome::release && claimed.notes.empty()) return std::nullopt;
   if (ending.outcome == Outcome::doubt && policy.on_doubt == OnDoubt::retry) return std::nullopt;
-  claimed.state = ending.outcome == Outcome::keep ? State::done : State::in_doubt;
+  constexpr std::array kStates{State::done, State::released, State::in_doubt};
+  claimed.state = kStates[static_cast<size_t>(ending.outcome)];
+  claimed.cause = ending.cause;
   claimed.lease = 0s;
   claimed.status = ending.status;
   if (claimed.state == State::done && policy.keep_response) claimed.response = ending.response;
@@ -70,11 +75,15 @@ std::optional<Record> settle(const Policy& policy, Record claimed, const Ending&
 
 Duration lifetime(const Policy& policy, const Record& record) {
   // A lapse writes nothing, so a running record must already last as long as the doubt that it may become.
-  return record.state == State::done ? policy.ttl : record.lease + std::max(policy.doubt_ttl, policy.ttl);
+  return is_unfinished(record) ? record.lease + std::max(policy.doubt_ttl, policy.ttl) : record.lease + policy.ttl;
+}
+
+bool is_unfinished(const Record& record) {
+  return !record.observed && (record.state == State::running || record.state == State::in_doubt);
 }
 
 bool still_holds(const Attempt& attempt, const Record& found) {
-  return found.attempt == attempt && found.state == State::running;
+  return found.attempt == attempt && (found.state == State::running || found.state == State::in_doubt);
 }
 
 bool is_replayed(const Policy& policy, const Header& header) {

@@ -9,10 +9,19 @@ namespace semel::core {
 
 inline constexpr std::string_view kOutcomeHeader = "Idempotency-Outcome";
 
-enum class Verdict : uint8_t { run, replay, not_kept, in_progress, in_doubt, payload_mismatch, caller_mismatch };
+enum class Verdict : uint8_t {
+  run,
+  replay,
+  not_kept,
+  in_progress,
+  in_doubt,
+  payload_mismatch,
+  caller_mismatch,
+  held_back
+};
 
-/// What to do with a request whose key already has a record. `age` is the time since its last write.
-Verdict judge(const Policy& policy, const Operation& operation, const Record& found, Duration age);
+/// What to do with a request whose key already has a record.
+Verdict judge(const Policy& policy, const Operation& operation, const Found& found);
 
 /// What an answer from the API means for its key.
 Outcome classify(const Policy& policy, int status, Headers headers);
@@ -33,11 +42,14 @@ struct Ending {
   std::string_view cause{};
 };
 
-/// The record that follows a claim, or nothing if the key becomes free.
+/// The record that follows a claim, or nothing if it is to be deleted.
 std::optional<Record> settle(const Policy& policy, Record claimed, const Ending& ending);
 
 /// How long a store must keep a record from the moment it is written.
 Duration lifetime(const Policy& policy, const Record& record);
+
+/// Whether a store must be able to find it without being told its id.
+bool is_unfinished(const Record& record);
 
 /// Whether the holder of `attempt` may still write over `found`, even if its lease has lapsed.
 bool still_holds(const Attempt& attempt, const Record& found);

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "core/operation.hpp"
-#include "core/record.hpp"
+#include "core/history.hpp"
+#include "core/policy.hpp"
 
 namespace semel::core {
 
@@ -16,6 +16,8 @@ struct Event {
     found_in_doubt,
     payload_mismatch,
     caller_mismatch,
+    /// `max_doubts` refused a new key.
+    held_back,
     kept,
     released,
     put_in_doubt,
@@ -26,13 +28,22 @@ struct Event {
     store_refused,
     guarded_locally,
     passed_unguarded,
+    // These are by the reconciler or a person, whose remark is the `cause`.
+    found_done,
+    found_not_done,
+    still_in_doubt,
+    forgotten,
+    /// The store did not say whether it took one of those changes. The `cause` names it.
+    unconfirmed,
   };
 
   Kind kind;
+  const Policy& policy;
   const Operation& operation;
   const Attempt* attempt = nullptr;
   int status = 0;
   std::string_view cause{};
+  Actor by = Actor::holder;
 };
 
 /// How one HTTP request ended, guarded or not.
@@ -43,7 +54,7 @@ struct Answered {
   std::string_view path;
   /// 0 if the client got no answer.
   int status = 0;
-  /// For Semel's own errors.
+  /// For Semel's own errors, and those that an observed route spared the request.
   std::string_view code;
   std::string_view cause;
 };

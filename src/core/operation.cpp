@@ -2,11 +2,15 @@
 
 namespace semel::core {
 
+ShortDigest key_prefix(std::string_view space, std::string_view canonical_key) {
+  Sha256 hash;
+  hash.field(space);
+  hash.field(canonical_key);
+  return hash.finish_short();
+}
+
 OperationId operation_id(const Identity& identity) {
-  Sha256 of_key;
-  of_key.field(identity.space);
-  of_key.field(identity.canonical_key);
-  const ShortDigest prefix = of_key.finish_short();
+  const ShortDigest prefix = key_prefix(identity.space, identity.canonical_key);
 
   // The prefix salts the caller, which may be a secret.
   Sha256 of_all;
@@ -14,6 +18,7 @@ OperationId operation_id(const Identity& identity) {
   of_all.field(identity.method);
   of_all.field(identity.normal_path);
   of_all.field(identity.caller);
+  if (identity.observed) of_all.field("observed");
 
   OperationId id{};
   as_text(prefix).copy(id.data(), prefix.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/sha256.hpp"
@@ -8,6 +9,14 @@ namespace semel::core {
 
 /// A hash of the key, then one of all that identifies the operation. A key's operations thus share a prefix.
 using OperationId = Bytes<32>;
+
+/// A place in a trace, as in W3C's `traceparent`.
+struct Trace {
+  Bytes<16> id{};
+  Bytes<8> span{};
+
+  bool operator==(const Trace&) const = default;
+};
 
 /// One request, reduced to what guarding needs.
 struct Operation {
@@ -18,6 +27,7 @@ struct Operation {
   std::string key_as_sent;
   std::string method;
   std::string path;
+  std::optional<Trace> trace{};
 };
 
 struct Identity {
@@ -26,7 +36,12 @@ struct Identity {
   std::string_view method;
   std::string_view normal_path;
   std::string_view caller;
+  /// What a route has only observed must never be replayed, or hold up a request.
+  bool observed = false;
 };
+
+/// What the ids of all of a key's operations begin with.
+ShortDigest key_prefix(std::string_view space, std::string_view canonical_key);
 
 OperationId operation_id(const Identity& identity);
 

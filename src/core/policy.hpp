@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,12 +28,22 @@ enum class KeyFormat : uint8_t { any, uuid };
 enum class FingerprintMode : uint8_t { semantic, bytes, none };
 enum class OnDoubt : uint8_t { hold, retry };
 enum class OnStoreDown : uint8_t { refuse, local, pass };
+enum class Mode : uint8_t { sync, observe };
+
+struct Rate {
+  size_t count;
+  Duration per;
+};
 
 inline constexpr std::string_view kKeyHeader = "Idempotency-Key";
 inline constexpr std::string_view kOtherKeyHeader = "X-Idempotency-Key";
 
 /// How requests are guarded. docs/settings.md describes each member.
 struct Policy {
+  /// Its name in metrics and records.
+  std::string route = "default";
+  Mode mode = Mode::sync;
+
   std::vector<std::string> methods{"POST", "PATCH"};
   std::vector<Source> key{{Source::Kind::header, std::string(kKeyHeader)},
                           {Source::Kind::header, std::string(kOtherKeyHeader)}};
@@ -54,12 +65,15 @@ struct Policy {
   /// By status, or by its first digit for a whole class.
   std::map<int, Outcome> outcomes;
   OnDoubt on_doubt = OnDoubt::hold;
+  std::optional<Rate> max_doubts;
   OnStoreDown on_store_down = OnStoreDown::refuse;
 
   bool keep_response = true;
   bool replay_cookies = false;
   size_t max_request = 32 * kMiB;
   size_t max_response = 4 * kMiB;
+
+  [[nodiscard]] bool observes() const { return mode == Mode::observe; }
 };
 
 }  // namespace semel::core

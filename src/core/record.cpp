@@ -26,6 +26,16 @@ void unpack_headers(std::string_view packed, std::vector<Header>& headers) {
   for (Unpacker in(packed); !in.rest().empty();) headers.push_back({in.text(), in.text()});
 }
 
+Operation operation_of(const OperationId& id, const Record& record) {
+  return {id,
+          record.credentials,
+          record.fingerprint,
+          std::string(record.key_as_sent),
+          std::string(record.method),
+          std::string(record.path),
+          record.trace};
+}
+
 std::string encode(const Record& record) {
   Buffer bytes;
   Packer out(bytes);
@@ -40,6 +50,14 @@ std::string encode(const Record& record) {
   out.text(record.method);
   out.text(record.path);
   out.number(static_cast<uint64_t>(record.status));
+  out.text(record.cause);
+  out.text(record.notes);
+  out.number(record.observed ? 1 : 0);
+  out.number(record.trace ? 1 : 0);
+  if (record.trace) {
+    out.bytes(record.trace->id);
+    out.bytes(record.trace->span);
+  }
   out.number(record.response ? 1 : 0);
   std::string_view body;
   if (record.response) {
@@ -57,7 +75,7 @@ std::optional<Record> decode(std::string_view bytes) {
   Unpacker in(bytes);
   if (in.number() != kFormat) return std::nullopt;
   const uint64_t state = in.number();
-  if (state > static_cast<uint64_t>(Record::State::in_doubt)) return std::nullopt;
+  if (state > static_cast<uint64_t>(Record::State::released)) return std::nullopt;
   Record record{
       .state = static_cast<Record::State>(state),
       .attempt = in.bytes<sizeof(Attempt)>(),
@@ -69,7 +87,11 @@ std::optional<Record> decode(std::string_view bytes) {
       .method = in.text(),
       .path = in.text(),
       .status = static_cast<int>(in.number()),
+      .cause = in.text(),
+      .notes = in.text(),
+      .observed = in.number() != 0,
   };
+  if (in.number() != 0) record.trace = {in.bytes<sizeof Trace::id>(), in.bytes<sizeof Trace::span>()};
   if (in.number() != 0) record.response = {in.text(), in.text(), in.text()};
   return in.ok() && in.rest().empty() ? std::optional(record) : std::nullopt;
 }

@@ -6,7 +6,7 @@
 
 #include "base/header.hpp"
 #include "base/units.hpp"
-#include "core/sha256.hpp"
+#include "core/operation.hpp"
 
 namespace semel::core {
 
@@ -30,14 +30,16 @@ void unpack_headers(std::string_view packed, std::vector<Header>& headers);
 
 /// What a store holds for an operation. It points into the text that it was made from.
 struct Record {
-  enum class State : uint8_t { running, done, in_doubt };
+  /// A `released` key is free. Its record stays only for the sake of its history.
+  enum class State : uint8_t { running, done, in_doubt, released };
 
   State state = State::running;
   Attempt attempt{};
   ShortDigest credentials{};
   Digest fingerprint{};
   Time started_at{};
-  /// While running: how long after its last write, by the store's clock, the holder is believed alive.
+  /// How long after its last write, by the store's clock, its holder is believed alive. For a doubt, whoever is asking
+  /// the API about it.
   Duration lease{};
   std::string_view key_as_sent{};
   std::string_view method{};
@@ -45,11 +47,36 @@ struct Record {
   /// The API's status, or 0 if it gave none.
   int status = 0;
   std::optional<Response> response{};
+  /// Why its holder got no whole answer.
+  std::string_view cause{};
+  /// As `pack_notes` wrote them.
+  std::string_view notes{};
+  std::optional<Trace> trace{};
+  /// It belongs to an observed route, and only serves to count.
+  bool observed = false;
 
   bool operator==(const Record&) const = default;
 };
 
+/// A record as a store gave it, with the store's times.
+struct Found {
+  Record record;
+  Time written_at{};
+  Time now{};
+
+  [[nodiscard]] Duration age() const { return now - written_at; }
+
+  /// A lapse writes nothing, so this is what counts, and not the record's own.
+  [[nodiscard]] Record::State state() const {
+    return record.state == Record::State::running && age() >= record.lease ? Record::State::in_doubt : record.state;
+  }
+};
+
+Operation operation_of(const OperationId& id, const Record& record);
+
 std::string encode(const Record& record);
+
+inline constexpr std::string_view kUnreadableRecord = "this key's record is damaged, or was written by a newer Semel";
 
 /// Nothing if the bytes are damaged or in a newer format.
 std::optional<Record> decode(std::string_view bytes);

@@ -28,11 +28,13 @@ net::Task<std::optional<Problem>> BufferedBody::read() {
       const net::Deadline earned = *began + kTimeForEachKiB * static_cast<int64_t>(bytes_.size() / kKiB);
       piece = co_await exchange.read_body(std::min(now, earned) + exchange.patience());
     }
-    if (piece.error) co_return problems::unreadable(piece.error);
-    if (!memory_.resize(bytes_.size() + piece.bytes.size())) co_return problems::out_of_memory_budget();
+    unreadable_ = static_cast<bool>(piece.error);
+    if (unreadable_) co_return problems::unreadable(piece.error);
+    const bool fits = memory_.resize(bytes_.size() + piece.bytes.size());
     // Growing once saves copies, but a mere claim of a length must not take memory.
-    if (bytes_.size() + piece.bytes.size() >= declared / 8) bytes_.reserve(declared);
+    if (fits && bytes_.size() + piece.bytes.size() >= declared / 8) bytes_.reserve(declared);
     bytes_ += piece.bytes;
+    if (!fits) co_return problems::out_of_memory_budget();
     too_large_ = bytes_.size() > limit;
   }
   if (too_large_) co_return problems::request_too_large(visit_.policy());

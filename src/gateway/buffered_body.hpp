@@ -17,6 +17,9 @@ class BufferedBody : Pinned {
   /// Whether reading stopped at `max_request`.
   [[nodiscard]] bool too_large() const { return too_large_; }
 
+  /// Whether reading failed. After any other problem, what has been read and the rest can still be passed on.
+  [[nodiscard]] bool unreadable() const { return unreadable_; }
+
   /// Whether working through it takes long enough to hold up other connections.
   [[nodiscard]] bool is_heavy() const;
 
@@ -25,6 +28,7 @@ class BufferedBody : Pinned {
   std::string bytes_;
   http::Reservation memory_;
   bool too_large_ = false;
+  bool unreadable_ = false;
 };
 
 }  // namespace semel::gateway

@@ -3,21 +3,23 @@
 #include "gateway/cors.hpp"
 #include "gateway/guarded.hpp"
 #include "gateway/jwt/verifier.hpp"
+#include "gateway/observed.hpp"
 #include "gateway/pass_through.hpp"
-#include "guard/guard.hpp"
+#include "guard/claim.hpp"
 
 namespace semel::gateway {
 
 /// One loop's own copy of the rules, with its connections to their upstreams.
 class Gateway::Router : semel::Pinned {
  public:
-  Router(Rules rules, const Gateway& gateway) : rules_(std::move(rules)) {
+  Router(Rules rules, Gateway& gateway) : rules_(std::move(rules)) {
     if (rules_.jwt) verifier_ = std::make_unique<jwt::Verifier>(*rules_.jwt, gateway.shared_.jwt_keys);
     const auto lane_of = [&](const Route& route) {
       const Upstream& upstream = route.upstream;
-      const auto tls = upstream.tls ? rules_.upstream_tls : std::nullopt;
+      const auto tls = upstream.tls ? route.tls : std::nullopt;
       http::Client& client = clients_.try_emplace(upstream.url(), upstream.server, tls).first->second;
-      return Lane{&route, &client, gateway.guards_.at(route.store).get(),
+      guard::Guard& guard = *gateway.guards_.at(route.store);
+      return Lane{&route, &client, &guard, aids_for(route, guard, gateway),
                   core::needs_token(route.policy) ? verifier_.get() : nullptr};
     };
     for (const Route& route : rules_.routes) lanes_.push_back(lane_of(route));
@@ -28,21 +30,20 @@ class Gateway::Router : semel::Pinned {
   [[nodiscard]] const Lane& default_lane() const { return lanes_.back(); }
 
   [[nodiscard]] const Lane& find(const http::Request& request) const {
-    if (rules_.routes.empty()) return default_lane();
-    const Lane& lane = first_match(core::route_segments(request.path()));
-    const std::optional<core::Segments> lenient = core::lenient_route_segments(request.path());
-    if (!lenient) return lane;
-    // The API may read a doubtful spelling either way, so it can earn a request a guard, but never free it of one.
-    const Lane& other = first_match(*lenient);
-    const auto guards = [&](const Lane& each) { return icontains(each.route->policy.methods, request.method); };
-    if (!guards(other)) return lane;
-    // An escaped slash inside an id is common, and must not send a request to another API.
-    const bool same_api = other.upstream == lane.upstream;
-    return &other < &lane || (!guards(lane) && same_api) ? other : lane;
+    return lanes_[rules_.index_for(request.method, request.path())];
   }
 
  private:
-  [[nodiscard]] const Lane& first_match(const core::Segments& path) const { return lanes_[rules_.index_for(path)]; }
+  static guard::Aids aids_for(const Route& route, guard::Guard& guard, Gateway& gateway) {
+    guard::Aids aids;
+    if (route.policy.max_doubts) aids.brake = &gateway.shared_.brakes.of(route.policy.route);
+    if (route.reconcile) {
+      aids.reconcile = [&](const guard::Entry& entry) {
+        return gateway.reconciler_.ask_for_retry(guard.clerk(), route, entry);
+      };
+    }
+    return aids;
+  }
 
   Rules rules_;
   std::map<std::string, http::Client> clients_;
@@ -69,10 +70,12 @@ net::Task<> Gateway::handle(http::Exchange& exchange) {
   if (router->rules().cors && is_preflight(request)) {
     visit.write_answer(204, "No Content", {}, std::nullopt);
     exchange.end();
-  } else if (icontains(visit.policy().methods, request.method)) {
-    co_await serve_guarded(visit);
-  } else {
+  } else if (!icontains(visit.policy().methods, request.method)) {
     co_await pass_through(visit);
+  } else if (visit.policy().observes()) {
+    co_await serve_observed(visit);
+  } else {
+    co_await serve_guarded(visit);
   }
   shared_.on_answer(visit.summary());
 }
@@ -88,6 +91,7 @@ net::Task<bool> Gateway::drain(net::Deadline deadline) {
     const bool drained = co_await guard->drain(deadline);
     if (!drained) co_return false;
   }
+  co_await reconciler_.drain(std::min(deadline, net::after(shared_.store_timeout)));
   co_return true;
 }
 

@@ -5,12 +5,9 @@
 #include "core/event.hpp"
 #include "gateway/jwt/key_keeper.hpp"
 #include "gateway/rules.hpp"
+#include "guard/guard.hpp"
 #include "http/server.hpp"
-#include "store/store.hpp"
-
-namespace semel::guard {
-class Guard;
-}
+#include "jobs/reconciler.hpp"
 
 namespace semel::gateway {
 
@@ -24,6 +21,7 @@ struct Shared {
   jwt::KeyKeeper jwt_keys;
   core::EventSink on_event;
   core::AnswerSink on_answer;
+  guard::Brakes brakes{};
 };
 
 /// Serves the requests of one loop.
@@ -46,6 +44,7 @@ class Gateway final : public http::Handler {
 
   Shared& shared_;
   std::map<std::string, std::unique_ptr<guard::Guard>> guards_;
+  jobs::Reconciler reconciler_;
   std::shared_ptr<const Router> router_;
 };
 

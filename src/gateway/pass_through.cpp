@@ -11,7 +11,8 @@ constexpr Duration kHangUpCheckInterval = 1s;
 
 class PassThrough : Pinned {
  public:
-  explicit PassThrough(Visit& visit) : visit_(visit), exchange_(visit.exchange()), request_(visit.request()) {}
+  PassThrough(Visit& visit, core::Ending* ending)
+      : visit_(visit), exchange_(visit.exchange()), request_(visit.request()), ending_(ending) {}
 
   net::Task<> run(http::Piece first) {
     bool may_resend = request_.method == "GET" || request_.method == "HEAD" || request_.method == "OPTIONS";
@@ -29,6 +30,7 @@ class PassThrough : Pinned {
     } while (error.fault == Fault::closed && !client_error_ && link_->reused() &&
              (!link_->sent_anything() || (std::exchange(may_resend, false) && first.last && !link_->has_input())));
 
+    if (ending_ != nullptr && link_->sent_anything()) ending_->outcome = core::Outcome::doubt;
     if (error) co_return fail(error);
     if (link_->response.status == 101) {
       co_await tunnel(exchange_, *link_, route().max_run);
@@ -118,6 +120,9 @@ class PassThrough : Pinned {
     }
     exchange_.write_body(piece.bytes);
     exchange_.end();
+    if (const http::Response& response = link_->response; ending_ != nullptr) {
+      *ending_ = {core::classify(visit_.policy(), response.status, response.end_to_end), response.status};
+    }
     if (uploaded_ && reusable) visit_.upstream().recycle(std::move(link_));
   }
 
@@ -134,6 +139,7 @@ class PassThrough : Pinned {
   Visit& visit_;
   http::Exchange& exchange_;
   const http::Request& request_;
+  core::Ending* ending_;
   std::unique_ptr<http::Link> link_;
   net::Task<> uploading_;
   bool uploaded_ = false;
@@ -143,13 +149,13 @@ class PassThrough : Pinned {
 
 }  // namespace
 
-net::Task<> pass_through(Visit& visit, std::string_view body_so_far) {
+net::Task<> pass_through(Visit& visit, std::string_view body_so_far, core::Ending* ending) {
   http::Piece first{body_so_far, visit.exchange().connection().body_done()};
   if (body_so_far.empty()) first = visit.exchange().take_body();
   if (first.error) {
     co_return visit.refuse(problems::unreadable(first.error));
   }
-  PassThrough passing(visit);
+  PassThrough passing(visit, ending);
   co_await passing.run(first);
 }
 

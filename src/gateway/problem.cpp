@@ -10,6 +10,7 @@ namespace semel::gateway {
 namespace {
 
 constexpr std::string_view kSoon = "1";
+constexpr std::string_view kAfterReconciling = "3";
 constexpr std::string_view kLater = "30";
 
 std::string describe(const core::Source& source) {
@@ -179,6 +180,12 @@ Problem store_unavailable(std::string_view cause) {
 }
 
 Problem out_of_memory_budget() { return overloaded("too many bytes are buffered"); }
+
+Problem too_many_doubts() { return overloaded("more requests have ended in doubt than max_doubts allows"); }
+
+void expect_reconciling(Problem& problem) {
+  if (problem.retry_after == kLater) problem.retry_after = kAfterReconciling;
+}
 
 Problem unreadable(http::Error error) {
   if (error.fault == http::Fault::overloaded) return overloaded(error.cause);

@@ -44,6 +44,10 @@ Problem upstream_failed(http::Error error);
 Problem upstream_unreachable(std::string_view url, std::string_view cause);
 Problem store_unavailable(std::string_view cause);
 Problem out_of_memory_budget();
+Problem too_many_doubts();
+
+/// A doubt that the API can be asked about is worth a retry sooner than one that waits for a person.
+void expect_reconciling(Problem& problem);
 
 /// For a request that could not be read.
 Problem unreadable(http::Error error);

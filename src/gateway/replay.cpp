@@ -39,7 +39,8 @@ net::Task<> replay(Visit& visit, const core::Record& record) {
 
   const std::string_view body = decoded ? std::string_view(*decoded) : response.body;
   visit.set_cache_status(CacheStatus::hit);
-  visit.write_answer(record.status, response.reason, std::move(headers), body.size(), true);
+  const std::string_view reason = response.reason.empty() ? http::reason_phrase(record.status) : response.reason;
+  visit.write_answer(record.status, reason, std::move(headers), body.size(), true);
   co_await net::yield();
   co_await visit.exchange().send_body(body, true);
 }

@@ -5,10 +5,8 @@
 #include <optional>
 
 #include "core/path.hpp"
-#include "core/policy.hpp"
 #include "gateway/jwt/settings.hpp"
-#include "net/address.hpp"
-#include "net/tls.hpp"
+#include "jobs/terms.hpp"
 
 namespace semel::gateway {
 
@@ -17,14 +15,14 @@ struct Upstream {
   bool tls = false;
 
   [[nodiscard]] std::string url() const { return (tls ? "https://" : "http://") + server.text(); }
+  bool operator==(const Upstream&) const = default;
 };
 
-struct Route {
+struct Route : jobs::Terms {
   core::Segments pattern{"**"};
   Upstream upstream;
   /// The name under which the gateway is given the store.
   std::string store;
-  core::Policy policy;
   bool forward_key = true;
   Duration timeout = 60s;
   Duration max_run = 15min;
@@ -45,20 +43,14 @@ struct Rules {
   /// Present if any caller needs it.
   std::optional<jwt::Settings> jwt;
   std::vector<net::Subnet> trusted_proxies;
-  /// Present if any upstream needs it.
-  std::optional<net::TlsContext> upstream_tls;
 
   /// The place of the first route that matches; or the number of routes, for the defaults.
-  [[nodiscard]] size_t index_for(const core::Segments& path) const {
-    const auto match =
-        std::ranges::find_if(routes, [&](const Route& each) { return core::matches(each.pattern, path); });
-    return static_cast<size_t>(match - routes.begin());
-  }
+  [[nodiscard]] size_t index_for(const core::Segments& path) const;
+  /// The same for a request, whose path may be one that APIs read in different ways.
+  [[nodiscard]] size_t index_for(std::string_view method, std::string_view path) const;
 
-  [[nodiscard]] const Route& route_for(const core::Segments& path) const {
-    const size_t index = index_for(path);
-    return index < routes.size() ? routes[index] : defaults;
-  }
+  [[nodiscard]] const Route& at(size_t index) const { return index < routes.size() ? routes[index] : defaults; }
+  [[nodiscard]] const Route& route_for(const core::Segments& path) const { return at(index_for(path)); }
 };
 
 }  // namespace semel::gateway

@@ -92,6 +92,7 @@ void Visit::write_interim(const http::Response& response) const {
 }
 
 void Visit::refuse(Problem problem) {
+  if (route().reconcile) problems::expect_reconciling(problem);
   const std::string date = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr)));
   std::vector<Header> headers{
       {"Content-Type", "application/problem+json"}, {"Cache-Control", "no-store"}, {"Date", date}};

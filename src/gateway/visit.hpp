@@ -3,12 +3,9 @@
 #include "core/event.hpp"
 #include "gateway/problem.hpp"
 #include "gateway/rules.hpp"
+#include "guard/guard.hpp"
 #include "http/client.hpp"
 #include "http/exchange.hpp"
-
-namespace semel::guard {
-class Guard;
-}
 
 namespace semel::gateway {
 
@@ -21,6 +18,7 @@ struct Lane {
   const Route* route;
   http::Client* upstream;
   guard::Guard* guard;
+  guard::Aids aids;
   /// Null unless the route's caller is named by a token.
   jwt::Verifier* verifier;
 };
@@ -40,6 +38,7 @@ class Visit : Pinned {
   [[nodiscard]] const core::Policy& policy() const { return lane_.route->policy; }
   [[nodiscard]] http::Client& upstream() const { return *lane_.upstream; }
   [[nodiscard]] guard::Guard& guard() const { return *lane_.guard; }
+  [[nodiscard]] const guard::Aids& aids() const { return lane_.aids; }
   [[nodiscard]] jwt::Verifier* verifier() const { return lane_.verifier; }
   [[nodiscard]] http::Budget& memory() const { return memory_; }
 
@@ -63,6 +62,9 @@ class Visit : Pinned {
 
   /// Notes for the log why an answer was not finished.
   void note(std::string_view cause) { cause_ = cause; }
+
+  /// Notes the error that the request would have got if its route were not only observed.
+  void note_spared(std::string_view code) { code_ = code; }
 
   [[nodiscard]] core::Answered summary() const;
 

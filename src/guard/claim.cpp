@@ -10,14 +10,23 @@ constexpr int kRenewalsPerLease = 3;
 
 }  // namespace
 
-Claim::Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation)
+Claim::Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation,
+             Brake* brake)
     : guard_(guard),
       policy_(policy),
       operation_(operation),
+      brake_(brake),
       record_(core::claim(policy, operation, guard.random_.attempt(), net::system_time())),
       holder_{&store, operation.id, record_.attempt} {}
 
-net::Task<store::Reply> Claim::take(std::optional<store::Revision> expected, net::Deadline deadline) {
+void Claim::follow(const Entry& earlier) {
+  replaces_ = earlier.row->revision;
+  notes_ = core::pack_notes(core::history(earlier.found));
+  record_.notes = notes_;
+}
+
+net::Task<store::Reply> Claim::take(net::Deadline deadline) {
+  const std::optional<store::Revision> expected = std::exchange(replaces_, std::nullopt);
   holder_.revision = guard_.random_.revision();
   lease_ends_ = net::after(policy_.lease);
   store::Reply reply =
@@ -45,12 +54,17 @@ net::Task<> Claim::renew() {
 net::Task<> Claim::settle(const core::Ending& ending) {
   renewing_ = {};
   const std::optional<core::Record> next = core::settle(policy_, record_, ending);
+  const bool in_doubt = next && next->state == core::Record::State::in_doubt;
+  if (brake_ != nullptr && policy_.max_doubts && in_doubt) brake_->note_doubt(*policy_.max_doubts, net::Clock::now());
+  if (is_probe_ && ending.outcome == core::Outcome::keep) brake_->note_good_probe();
+
   std::optional<store::Write> write;
   if (next) write = write_of(*next, guard_.random_.revision());
   const Holder::Result result = co_await holder_.write(write, net::after(guard_.store_timeout_));
 
-  core::Event event{Kind::released, operation_, &record_.attempt, ending.status, ending.cause};
-  if (next) event.kind = next->state == core::Record::State::done ? Kind::kept : Kind::put_in_doubt;
+  core::Event event{Kind::released, policy_, operation_, &record_.attempt, ending.status, ending.cause};
+  if (ending.outcome == core::Outcome::keep) event.kind = Kind::kept;
+  if (in_doubt) event.kind = Kind::put_in_doubt;
   if (result == Holder::Result::replaced) event.kind = Kind::replaced;
   guard_.emit_(event);
   if (result != Holder::Result::not_yet) co_return;
@@ -60,7 +74,7 @@ net::Task<> Claim::settle(const core::Ending& ending) {
 }
 
 store::Write Claim::write_of(const core::Record& record, store::Revision revision) const {
-  return {revision, core::lifetime(policy_, record), core::encode(record), record.state != core::Record::State::done};
+  return {revision, core::lifetime(policy_, record), core::encode(record), core::is_unfinished(record)};
 }
 
 }  // namespace semel::guard

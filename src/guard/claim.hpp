@@ -8,10 +8,15 @@ namespace semel::guard {
 /// crash: the lease lapses, and the operation is in doubt.
 class Claim : Pinned {
  public:
-  Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation);
+  Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation, Brake* brake);
 
-  /// Writes the claim over the `expected` revision. If the store leaves that open, the key is freed later.
-  net::Task<store::Reply> take(std::optional<store::Revision> expected, net::Deadline deadline);
+  /// Call before `take`, with a record that leaves the key free. The claim is to replace it, and go on with its
+  /// history.
+  void follow(const Entry& earlier);
+  void make_probe() { is_probe_ = true; }
+
+  /// Writes the claim. If the store leaves that open, the key is freed later.
+  net::Task<store::Reply> take(net::Deadline deadline);
 
   [[nodiscard]] const core::Attempt& attempt() const { return record_.attempt; }
 
@@ -29,6 +34,10 @@ class Claim : Pinned {
   Guard& guard_;
   const core::Policy& policy_;
   const core::Operation& operation_;
+  Brake* brake_;
+  bool is_probe_ = false;
+  std::optional<store::Revision> replaces_;
+  std::string notes_;
   core::Record record_;
   Holder holder_;
   net::Deadline lease_ends_;

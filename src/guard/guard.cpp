@@ -18,7 +18,8 @@ Admission unavailable(std::string_view cause) { return {.cause = cause}; }
 Kind event_kind(const Admission& admission) {
   if (!admission.verdict) return Kind::store_refused;
   switch (*admission.verdict) {
-    case Verdict::run: return Kind::claimed;
+    case Verdict::run: return admission.claim ? Kind::claimed : Kind::passed_unguarded;
+    case Verdict::held_back: return Kind::held_back;
     case Verdict::replay:
     case Verdict::not_kept: return Kind::replayed;
     case Verdict::in_progress: return Kind::in_progress;
@@ -34,65 +35,79 @@ Kind event_kind(const Admission& admission) {
 Guard::Guard(store::Backend& store, store::Backend& fallback, Duration store_timeout, core::EventSink emit)
     : store_(store.connect()), fallback_(fallback.connect()), store_timeout_(store_timeout), emit_(std::move(emit)) {}
 
-net::Task<Admission> Guard::admit(const core::Policy& policy, const core::Operation& operation) {
-  const net::Deadline give_up_at = policy.wait > 0s ? net::after(policy.wait) : net::Deadline::min();
+net::Task<Admission> Guard::admit(const core::Policy& policy, const core::Operation& operation, const Aids& aids) {
+  const Case asked{policy, operation, aids.brake};
+  const net::Deadline give_up_at =
+      policy.wait > 0s && !policy.observes() ? net::after(policy.wait) : net::Deadline::min();
   net::Backoff pauses(2ms, 50ms);
-  for (bool waited = false;; waited = true) {
-    // Once the original is known to be running, an outage is no reason to run it again.
-    const core::OnStoreDown on_store_down = waited ? core::OnStoreDown::refuse : policy.on_store_down;
+  bool may_reconcile = aids.reconcile != nullptr;
+  // Once the key is known to be taken, an outage is no reason to run it again.
+  for (core::OnStoreDown on_store_down = policy.on_store_down;; on_store_down = core::OnStoreDown::refuse) {
     net::Task<Admission> trying = policy.on_store_down == core::OnStoreDown::local
-                                      ? try_with_fallback(policy, operation, on_store_down)
-                                      : try_admit(*store_, policy, operation);
+                                      ? try_with_fallback(asked, on_store_down)
+                                      : try_admit(*store_, asked);
     Admission admission = co_await trying;
     if (admission.verdict == Verdict::in_progress && net::Clock::now() < give_up_at) {
       co_await net::sleep_until(std::min(net::after(pauses.next()), give_up_at));
       continue;
     }
-
-    core::Event event{event_kind(admission), operation, nullptr, admission.found.status, admission.cause};
-    if (admission.claim) event.attempt = &admission.claim->attempt();
-    if (admission.row) event.attempt = &admission.found.attempt;
-    if (!admission.verdict && on_store_down == core::OnStoreDown::pass) {
-      admission.verdict = Verdict::run;
-      event.kind = Kind::passed_unguarded;
+    if (admission.verdict == Verdict::in_doubt && std::exchange(may_reconcile, false)) {
+      const bool changed = co_await aids.reconcile(admission.entry);
+      if (changed) continue;
     }
-    emit_(event);
+    if (admission.met_outage() && on_store_down == core::OnStoreDown::pass) admission.verdict = Verdict::run;
+    report(asked, admission);
     co_return admission;
   }
 }
 
-net::Task<Admission> Guard::try_with_fallback(const core::Policy& policy, const core::Operation& operation,
-                                              core::OnStoreDown on_store_down) {
-  // A key that was guarded here during an outage stays here, since the store has never heard of it.
-  const store::Reply local = co_await fallback_->get(operation.id, net::after(store_timeout_));
-  if (!local.row) {
-    Admission admission = co_await try_admit(*store_, policy, operation);
-    if (admission.verdict || on_store_down != core::OnStoreDown::local) co_return admission;
-    emit_({.kind = Kind::guarded_locally, .operation = operation, .cause = admission.cause});
-  }
-  co_return co_await try_admit(*fallback_, policy, operation);
+void Guard::report(const Case& asked, const Admission& admission) const {
+  core::Event event{event_kind(admission),     asked.policy,   asked.operation, nullptr,
+                    admission.record().status, admission.cause};
+  if (admission.claim) event.attempt = &admission.claim->attempt();
+  if (admission.entry.row) event.attempt = &admission.record().attempt;
+  emit_(event);
 }
 
-net::Task<Admission> Guard::try_admit(store::Store& store, const core::Policy& policy,
-                                      const core::Operation& operation) {
-  const bool may_claim = &store != store_.get() || late_write_count_ < kMaxLateWrites;
+net::Task<Admission> Guard::try_with_fallback(const Case& asked, core::OnStoreDown on_store_down) {
+  // A key that was guarded here during an outage stays here, since the store has never heard of it.
+  const store::Reply local = co_await fallback_->get(asked.operation.id, net::after(store_timeout_));
+  if (!local.row) {
+    Admission admission = co_await try_admit(*store_, asked);
+    if (!admission.met_outage() || on_store_down != core::OnStoreDown::local) co_return admission;
+    emit_({.kind = Kind::guarded_locally,
+           .policy = asked.policy,
+           .operation = asked.operation,
+           .cause = admission.cause});
+  }
+  co_return co_await try_admit(*fallback_, asked);
+}
+
+net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
+  const auto& [policy, operation, brake] = asked;
+  const bool has_room = &store != store_.get() || late_write_count_ < kMaxLateWrites;
+  // A key that may not be claimed may still have a result to replay.
+  bool may_claim = has_room && (brake == nullptr || !brake->engaged());
   const net::Deadline deadline = net::after(store_timeout_);
-  auto claim = std::make_unique<Claim>(*this, store, policy, operation);
-  for (std::optional<store::Revision> expected;;) {
-    net::Task<store::Reply> asking = may_claim ? claim->take(expected, deadline) : store.get(operation.id, deadline);
+  auto claim = std::make_unique<Claim>(*this, store, policy, operation, brake);
+  while (true) {
+    net::Task<store::Reply> asking = may_claim ? claim->take(deadline) : store.get(operation.id, deadline);
     store::Reply reply = co_await asking;
     if (reply.status == Status::applied) co_return Admission{Verdict::run, std::move(claim)};
     if (reply.status != Status::found) co_return unavailable(reply.cause);
-
-    expected.reset();
     if (reply.row) {
-      const std::optional<core::Record> found = core::decode(reply.row->value);
-      if (!found) co_return unavailable("this key's record is damaged, or was written by a newer Semel");
-      const Verdict verdict = core::judge(policy, operation, *found, reply.now - reply.row->written_at);
-      if (verdict != Verdict::run) co_return Admission{verdict, nullptr, *found, std::move(reply.row)};
-      expected = reply.row->revision;
+      std::optional<Entry> entry = Entry::of(operation.id, std::move(reply.row), reply.now);
+      if (!entry) co_return Admission{.cause = core::kUnreadableRecord, .key_is_taken = true};
+      const Verdict verdict = core::judge(policy, operation, entry->found);
+      if (verdict != Verdict::run) co_return Admission{verdict, nullptr, std::move(*entry)};
+      claim->follow(*entry);
     }
-    if (!may_claim) co_return unavailable("too many writes are waiting for it");
+    if (may_claim) continue;
+    if (!has_room) co_return unavailable("too many writes are waiting for it");
+    if (policy.max_doubts && !brake->lets_through(*policy.max_doubts, net::Clock::now()))
+      co_return Admission{Verdict::held_back};
+    claim->make_probe();
+    may_claim = true;
   }
 }
 

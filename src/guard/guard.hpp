@@ -1,11 +1,10 @@
 #pragma once
 
 #include "core/decisions.hpp"
-#include "core/event.hpp"
+#include "guard/brake.hpp"
+#include "guard/clerk.hpp"
 #include "guard/holder.hpp"
-#include "guard/random.hpp"
 #include "net/task_group.hpp"
-#include "store/store.hpp"
 
 namespace semel::guard {
 
@@ -17,12 +16,26 @@ struct Admission {
   std::optional<core::Verdict> verdict{};
   /// With `run`. Without it, the policy lets the request run unguarded.
   std::unique_ptr<Claim> claim{};
-  /// With the other verdicts: what was found. It points into `row`.
-  core::Record found{};
-  store::SharedRow row{};
+  /// With the verdicts that come from a record.
+  Entry entry{};
   /// With no verdict.
   std::string_view cause{};
+  /// With no verdict: the store is well, and has a record that cannot be read.
+  bool key_is_taken = false;
+
+  [[nodiscard]] bool met_outage() const { return !verdict && !key_is_taken; }
+  [[nodiscard]] const core::Record& record() const { return entry.found.record; }
 };
+
+/// What a policy may call for that a guard does not have itself.
+struct Aids {
+  /// For `max_doubts`.
+  Brake* brake = nullptr;
+  /// Tries to settle a doubt that a retry has met. True if its record may have changed.
+  std::function<net::Task<bool>(const Entry&)> reconcile{};
+};
+
+inline const Aids kNoAids;
 
 /// Takes operations through one store, on one loop.
 class Guard : Pinned {
@@ -31,9 +44,9 @@ class Guard : Pinned {
   Guard(store::Backend& store, store::Backend& fallback, Duration store_timeout, core::EventSink emit);
 
   /// Claims the operation, or says why not. The arguments must outlive the claim.
-  net::Task<Admission> admit(const core::Policy& policy, const core::Operation& operation);
+  net::Task<Admission> admit(const core::Policy& policy, const core::Operation& operation, const Aids& aids = kNoAids);
 
-  net::Task<store::Reply> look_up(const core::OperationId& id) { return store_->get(id, net::after(store_timeout_)); }
+  Clerk& clerk() { return clerk_; }
 
   /// Waits for the writes that the store has not yet taken. False if some are left at the deadline.
   net::Task<bool> drain(net::Deadline deadline) { return late_writes_.join(deadline); }
@@ -41,9 +54,15 @@ class Guard : Pinned {
  private:
   friend class Claim;
 
-  net::Task<Admission> try_admit(store::Store& store, const core::Policy& policy, const core::Operation& operation);
-  net::Task<Admission> try_with_fallback(const core::Policy& policy, const core::Operation& operation,
-                                         core::OnStoreDown on_store_down);
+  struct Case {
+    const core::Policy& policy;
+    const core::Operation& operation;
+    Brake* brake;
+  };
+
+  net::Task<Admission> try_admit(store::Store& store, const Case& asked);
+  net::Task<Admission> try_with_fallback(const Case& asked, core::OnStoreDown on_store_down);
+  void report(const Case& asked, const Admission& admission) const;
   void write_later(const Holder& holder, std::optional<store::Write> next);
   /// For a claim that was never used, and that the store may have taken, or may take until `deadline`.
   void undo_later(const Holder& holder, net::Deadline deadline);
@@ -54,6 +73,7 @@ class Guard : Pinned {
   Duration store_timeout_;
   core::EventSink emit_;
   Random random_;
+  Clerk clerk_{*store_, store_timeout_, emit_, random_};
   size_t late_write_count_ = 0;
   net::TaskGroup late_writes_;
 };

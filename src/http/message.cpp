@@ -25,6 +25,24 @@ std::string_view describe(const beast::error_code& error) {
   return "a header value is not valid";
 }
 
+bool is_about_the_hop(Field field) {
+  switch (field) {
+    case Field::connection:
+    case Field::content_length:
+    case Field::expect:
+    case Field::host:
+    case Field::keep_alive:
+    case Field::proxy_authenticate:
+    case Field::proxy_authorization:
+    case Field::proxy_connection:
+    case Field::te:
+    case Field::trailer:
+    case Field::transfer_encoding:
+    case Field::upgrade: return true;
+    default: return false;
+  }
+}
+
 /// Beast checks the grammar of a head. Bodies are left to `BodyDecoder`, which is stricter.
 template <class Message, bool kIsRequest = std::is_same_v<Message, Request>>
 class HeadParser final : public beast::http::basic_parser<kIsRequest> {
@@ -107,15 +125,9 @@ class HeadParser final : public beast::http::basic_parser<kIsRequest> {
       case Field::expect: expectation = value; break;
       case Field::upgrade: upgrade = value; break;
       case Field::connection: has_connection_ = true; break;
-      case Field::content_length:
-      case Field::keep_alive:
-      case Field::proxy_authenticate:
-      case Field::proxy_authorization:
-      case Field::proxy_connection:
-      case Field::te:
-      case Field::trailer: break;
-      default: message_.end_to_end.push_back({name, value});
+      default: break;
     }
+    if (!is_about_the_hop(field)) message_.end_to_end.push_back({name, value});
   }
 
   // NOLINTBEGIN(readability-named-parameter)
@@ -200,6 +212,13 @@ Error parse_response(Response& response, bool answers_head) {
     response.framing = response.content_length ? Framing::length : Framing::until_close;
   }
   return {};
+}
+
+bool is_hop_by_hop(std::string_view name) { return is_about_the_hop(beast::http::string_to_field(name)); }
+
+bool is_header_value(std::string_view text) {
+  return std::ranges::all_of(
+      text, [](char c) { return is_printable(c) || c == '\t' || static_cast<unsigned char>(c) >= 0x80; });
 }
 
 std::string_view reason_phrase(int status) { return obsolete_reason(beast::http::int_to_status(status)); }

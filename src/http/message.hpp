@@ -70,6 +70,12 @@ constexpr bool status_has_body(int status) { return status >= 200 && status != 2
 Error parse_request(Request& request);
 Error parse_response(Response& response, bool answers_head);
 
+/// Whether a header speaks of one connection, or of framing.
+bool is_hop_by_hop(std::string_view name);
+
+/// Whether text can be written as a header's value and stay one.
+bool is_header_value(std::string_view text);
+
 std::string_view reason_phrase(int status);
 
 }  // namespace semel::http

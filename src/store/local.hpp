@@ -27,12 +27,6 @@ struct RowIdHash {
 template <class Value>
 using RowMap = boost::unordered_flat_map<RowId, Value, RowIdHash>;
 
-inline SharedRow make_row(std::optional<Write> write, Time now) {
-  if (!write) return nullptr;
-  return std::make_shared<Row>(
-      Row{write->revision, now, now + write->lifetime, std::move(write->value), write->unfinished});
-}
-
 inline SharedRow unless_expired(const SharedRow& row, Time now) { return row && row->expires_at > now ? row : nullptr; }
 
 inline bool has_revision(const SharedRow& row, std::optional<Revision> expected) {

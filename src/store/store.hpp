@@ -37,6 +37,12 @@ struct Write {
   bool unfinished = false;
 };
 
+inline SharedRow make_row(std::optional<Write> write, Time now) {
+  if (!write) return nullptr;
+  return std::make_shared<Row>(
+      Row{write->revision, now, now + write->lifetime, std::move(write->value), write->unfinished});
+}
+
 struct Reply {
   enum class Status : uint8_t {
     /// The write is durable.

@@ -28,6 +28,12 @@ Wording wording(Kind kind) {
     case Kind::kept: return {Level::debug, "kept"};
     case Kind::released: return {Level::debug, "released"};
     case Kind::store_refused: return {Level::debug, "store refused"};
+    case Kind::held_back: return {Level::debug, "held back by max_doubts"};
+    case Kind::still_in_doubt: return {Level::warn, "reconcile settled nothing"};
+    case Kind::found_done: return {Level::info, "doubt settled as done"};
+    case Kind::found_not_done: return {Level::info, "doubt settled as not done"};
+    case Kind::forgotten: return {Level::info, "key forgotten"};
+    case Kind::unconfirmed: return {Level::warn, "the store did not confirm a change"};
     case Kind::put_in_doubt: return {Level::warn, "operation in doubt"};
     case Kind::replaced: return {Level::warn, "result dropped, as the key has another holder"};
     case Kind::storing_later: return {Level::warn, "result not stored yet"};
@@ -40,11 +46,12 @@ Wording wording(Kind kind) {
 }  // namespace
 
 void EventLog::record(const core::Event& event) {
-  const auto [level, message] = wording(event.kind);
+  auto [level, message] = wording(event.kind);
+  if (event.policy.observes()) level = Level::debug;
   if (!log_.wants(level)) return;
   const bool outage = event.kind == Kind::guarded_locally || event.kind == Kind::passed_unguarded;
   const int64_t count = outage ? ++not_guarded_by_store_ : 0;
-  if (outage && !within_rate()) return;
+  if ((outage || event.kind == Kind::still_in_doubt) && !within_rate()) return;
   const std::string attempt = event.attempt != nullptr ? core::format_attempt(*event.attempt) : "";
   log_.write(level, message,
              {{"method", event.operation.method},

@@ -141,12 +141,7 @@ MISTAKES = [
     ('store = "mysql://db"', ["directory"]),
     ('namespace = "${NOT_SET_ANYWHERE}"', ["NOT_SET_ANYWHERE", "not set"]),
 ]
-UNSUPPORTED = [
-    *(f'store = "{scheme}://h"' for scheme in ("redis", "rediss", "redis+sentinel", "redis+cluster", "postgres")),
-    *(ROUTE + f'{name} = "x"' for name in ("reconcile", "reconcile_token", "max_doubts", "saga", "authorize")),
-    *(ROUTE + line for line in ('mode = "observe"', 'mode = "async"', 'store = "postgresql://h"')),
-    *('queue = "kafka://h/t"', "[[saga]]"),
-]
+UNSUPPORTED = [ROUTE + 'mode = "async"', ROUTE + 'saga = "x"', 'queue = "kafka://h/t"', "[[saga]]"]
 MISTAKES += [(text, ["not supported"]) for text in UNSUPPORTED]
 
 
@@ -192,7 +187,7 @@ def test_endless_nesting_is_an_error_and_no_crash(check, text):
 
 
 def test_passwords_are_not_quoted_in_messages(check):
-    for text in ('upstream = "http://me:hunter2@a"', 'store = "redis://:hunter2@a"', 'store = ["redis://:hunter2@a"]'):
+    for text in ('upstream = "http://me:hunter2@a"', 'store = "redis://:hunter2@"', 'store = ["redis://:hunter2@a"]'):
         result = check(text)
         assert (result.returncode, "hunter2" in result.stderr) == (1, False)
     result = check("", env={"SEMEL_SECRET": "hunter2"})

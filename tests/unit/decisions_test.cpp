@@ -19,27 +19,27 @@ class Decisions : public testing::Test {
 };
 
 TEST_F(Decisions, EachStateHasItsVerdict) {
-  EXPECT_EQ(judge(policy, operation, running, policy.lease - 1ms), Verdict::in_progress);
-  EXPECT_EQ(judge(policy, operation, running, policy.lease), Verdict::in_doubt);
-  EXPECT_EQ(judge(policy, operation, after({Outcome::doubt, 500}), 0s), Verdict::in_doubt);
-  EXPECT_EQ(judge(policy, operation, after({Outcome::keep, 201, response}), 1h), Verdict::replay);
-  EXPECT_EQ(judge(policy, operation, after({Outcome::keep, 201}), 1h), Verdict::not_kept);
+  EXPECT_EQ(judge(policy, operation, {running, Time(), Time(policy.lease - 1ms)}), Verdict::in_progress);
+  EXPECT_EQ(judge(policy, operation, {running, Time(), Time(policy.lease)}), Verdict::in_doubt);
+  EXPECT_EQ(judge(policy, operation, {after({Outcome::doubt, 500}), Time(), Time(0s)}), Verdict::in_doubt);
+  EXPECT_EQ(judge(policy, operation, {after({Outcome::keep, 201, response}), Time(), Time(1h)}), Verdict::replay);
+  EXPECT_EQ(judge(policy, operation, {after({Outcome::keep, 201}), Time(), Time(1h)}), Verdict::not_kept);
 }
 
 TEST_F(Decisions, MismatchesComeFirstInEveryState) {
   for (const Record& found : {running, after({Outcome::doubt}), after({Outcome::keep, 201, response})}) {
     Operation other = operation;
     other.fingerprint = {'x'};
-    EXPECT_EQ(judge(policy, other, found, 0s), Verdict::payload_mismatch);
+    EXPECT_EQ(judge(policy, other, {found, Time(), Time(0s)}), Verdict::payload_mismatch);
     other.credentials = {'x'};
-    EXPECT_EQ(judge(policy, other, found, 0s), Verdict::caller_mismatch);
+    EXPECT_EQ(judge(policy, other, {found, Time(), Time(0s)}), Verdict::caller_mismatch);
   }
 }
 
 TEST_F(Decisions, RetryOnDoubtFreesOnlyWhatIsInDoubt) {
   policy.on_doubt = OnDoubt::retry;
-  EXPECT_EQ(judge(policy, operation, running, 0s), Verdict::in_progress);
-  EXPECT_EQ(judge(policy, operation, running, policy.lease), Verdict::run);
+  EXPECT_EQ(judge(policy, operation, {running, Time(), Time(0s)}), Verdict::in_progress);
+  EXPECT_EQ(judge(policy, operation, {running, Time(), Time(policy.lease)}), Verdict::run);
   EXPECT_FALSE(settle(policy, running, {Outcome::doubt}));
 }
 

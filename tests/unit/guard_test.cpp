@@ -81,7 +81,7 @@ TEST_F(Guarding, RunsOnceAndReportsEachDecision) {
   ASSERT_TRUE(first.claim && first.claim->lease_holds());
   EXPECT_EQ(admit().verdict, Verdict::in_progress);
   settle(first, Outcome::keep);
-  EXPECT_EQ(admit().found.response, core::Response("", "", "body"));
+  EXPECT_EQ(admit().record().response, core::Response("", "", "body"));
   EXPECT_EQ(events, std::vector({Kind::claimed, Kind::in_progress, Kind::kept, Kind::replayed}));
 }
 
@@ -152,7 +152,7 @@ TEST_F(Guarding, AReplacedHolderChangesNothing) {
   EXPECT_EQ(admit().verdict, Verdict::in_progress);
   settle(second, Outcome::keep, 202);
   settle(first, Outcome::keep, 200);
-  EXPECT_EQ(admit().found.status, 202);
+  EXPECT_EQ(admit().record().status, 202);
 }
 
 TEST_F(Guarding, AWaitingDuplicateRunsIfTheOriginalIsDeclined) {
@@ -183,7 +183,11 @@ TEST_F(Guarding, AKeyGuardedLocallyIsStillKnownAfterTheOutage) {
 
 TEST_F(Guarding, ARecordThatCannotBeReadNeverRuns) {
   loop.run(real->connect()->swap(operation.id, {}, store::Write{1, 1h, "\x7f from the future"}, net::kNever));
-  EXPECT_FALSE(admit().verdict);
+  for (const core::OnStoreDown choice :
+       {core::OnStoreDown::refuse, core::OnStoreDown::local, core::OnStoreDown::pass}) {
+    policy.on_store_down = choice;
+    EXPECT_FALSE(admit().verdict);
+  }
 }
 
 }  // namespace

@@ -1,0 +1,72 @@
+#include "core/doubt.hpp"
+
+#include "core/decisions.hpp"
+
+namespace semel::core {
+namespace {
+
+constexpr Duration kPauseForRetries = 500ms;
+constexpr Duration kLongestPause = 15min;
+
+int times_asked(const std::vector<Note>& notes) {
+  return notes.back().what == Note::What::asked ? notes.back().number : 0;
+}
+
+std::string encode_with(Record record, const std::vector<Note>& notes) {
+  const std::string packed = pack_notes(notes);
+  record.notes = packed;
+  record.cause = "";
+  return encode(record);
+}
+
+Record as_doubt(Record record, Duration lease) {
+  record.state = Record::State::in_doubt;
+  record.lease = lease;
+  return record;
+}
+
+}  // namespace
+
+bool may_ask(const Found& found, Prompt prompt) {
+  if (found.state() != Record::State::in_doubt || found.age() < found.record.lease) return false;
+  const int times = times_asked(history(found));
+  if (times == 0) return true;
+  const Duration doubling = std::min<Duration>(1s * (1 << std::min(times - 1, 20)), kLongestPause);
+  return found.age() >= (prompt == Prompt::retry ? kPauseForRetries : doubling);
+}
+
+std::string while_asking(const Found& found, Duration lease) {
+  return encode_with(as_doubt(found.record, lease), history(found));
+}
+
+std::string after_asking(const Found& found, std::string_view why_unsettled) {
+  std::vector<Note> notes = history(found);
+  const int times = times_asked(notes);
+  if (times > 0) notes.pop_back();
+  notes.push_back({Note::What::asked, Actor::reconciler, found.now, found.record.attempt, times + 1, why_unsettled});
+  return encode_with(as_doubt(found.record, 0s), notes);
+}
+
+std::string resolve(const Policy& policy, const Found& found, const Resolution& resolution) {
+  Record record = found.record;
+  record.state = resolution.done ? Record::State::done : Record::State::released;
+  record.lease = 0s;
+  record.status = resolution.status;
+
+  std::vector<Header> headers;
+  unpack_headers(resolution.headers, headers);
+  std::string replayed;
+  for (const Header& header : headers) {
+    if (is_replayed(policy, header)) pack_header(replayed, header);
+  }
+  if (resolution.done && policy.keep_response && resolution.body.size() <= policy.max_response) {
+    record.response = {"", replayed, resolution.body};
+  }
+
+  std::vector<Note> notes = history(found);
+  notes.push_back({resolution.done ? Note::What::found_done : Note::What::found_not_done, resolution.by, found.now,
+                   record.attempt, resolution.status, resolution.remark});
+  return encode_with(record, notes);
+}
+
+}  // namespace semel::core

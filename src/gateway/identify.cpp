@@ -1,0 +1,110 @@
+#include "gateway/identify.hpp"
+
+#include "core/caller.hpp"
+#include "core/fingerprint.hpp"
+#include "gateway/jwt/verifier.hpp"
+#include "net/offload.hpp"
+
+namespace semel::gateway {
+namespace {
+
+using KeyResult = core::KeySearch::Result;
+
+template <class Work>
+net::Task<> work_through(const BufferedBody& body, Work work) {
+  if (body.is_heavy()) return net::compute(std::move(work));
+  work();
+  return {};
+}
+
+/// All but the fingerprint, which needs the body. With no `caller`, it is bound to the request's credentials.
+core::Operation operation_for(const Visit& visit, const core::Key& key, std::string_view caller) {
+  const http::Request& request = visit.request();
+  core::Operation operation{
+      .key_as_sent = key.as_sent,
+      .method = upper(request.method),
+      .path = core::normalize_path(request.path()),
+  };
+  operation.id = core::operation_id(
+      {visit.rules().space, key.canonical, operation.method, operation.path, caller, visit.policy().observes()});
+  if (caller.empty()) {
+    operation.credentials =
+        core::hash_credentials(visit.policy(), operation.id, request.host.value_or(""), request.headers);
+  }
+  return operation;
+}
+
+Problem problem_of(const jwt::Verified& token) {
+  if (token.result == jwt::Verified::Result::no_keys) return problems::token_keys_unavailable(token.cause);
+  return problems::token_refused(token.cause, token.result != jwt::Verified::Result::no_token);
+}
+
+std::optional<Problem> problem_of(const core::KeySearch& search, const core::Policy& policy) {
+  if (search.result == KeyResult::invalid) return problems::key_invalid(policy, search.cause);
+  if (search.result == KeyResult::too_deep) return problems::nested_too_deeply();
+  return policy.require_key ? std::optional(problems::key_missing(policy)) : std::nullopt;
+}
+
+net::Task<std::optional<Problem>> search_body(Visit& visit, BufferedBody& body, core::KeySearch& search) {
+  const Headers headers = visit.request().headers;
+  std::optional<Problem> problem = co_await body.read();
+  // A large upload that is not JSON has no key in it, and may pass like any other.
+  if (problem && (!body.too_large() || core::is_json(headers))) co_return problem;
+  const std::string_view searched = problem ? std::string_view() : body.bytes();
+  net::Task<> searching = work_through(body, [&] { search = core::find_key(visit.policy(), headers, searched); });
+  co_await searching;
+  co_return std::nullopt;
+}
+
+/// Setting `caller` is the cure for `caller-mismatch`, and must not let the keys from before it run again.
+net::Task<std::optional<Problem>> give_to_caller(Visit& visit, Identified& identified, std::string_view caller,
+                                                 core::Operation& operation) {
+  using Result = guard::Handled::Result;
+  guard::Handled earlier{Result::no_record};
+  if (!visit.policy().observes()) earlier = co_await visit.guard().clerk().read(operation.id);
+  if (earlier.result == Result::unavailable && visit.policy().on_store_down == core::OnStoreDown::refuse) {
+    co_return problems::store_unavailable(earlier.cause);
+  }
+  if (!earlier.entry || earlier.entry->found.state() == core::Record::State::released) {
+    operation = operation_for(visit, identified.search.key, caller);
+  }
+  co_return std::nullopt;
+}
+
+}  // namespace
+
+net::Task<std::optional<Problem>> identify(Visit& visit, BufferedBody& body, Identified& identified) {
+  const http::Request& request = visit.request();
+  const core::Policy& policy = visit.policy();
+  core::KeySearch& search = identified.search;
+  std::optional<Problem> problem;
+  search = core::find_key(policy, request.headers, std::nullopt);
+  if (search.result == KeyResult::needs_body) problem = co_await search_body(visit, body, search);
+  if (problem) co_return problem;
+  if (search.result != KeyResult::found) co_return problem_of(search, policy);
+  if (!policy.observes()) visit.set_key(search.key.as_sent);
+
+  jwt::Verified token;
+  if (visit.verifier() != nullptr) {
+    token = co_await visit.verifier()->verify(request.headers);
+    if (!token.claims) co_return problem_of(token);
+  }
+  const std::optional<std::string> caller = core::name_caller(policy, request.headers, token.claims.get());
+  if (!caller) co_return problems::caller_unknown(policy);
+  problem = co_await body.read();
+  if (problem) co_return problem;
+
+  core::Operation& operation = identified.operation.emplace(operation_for(visit, search.key, ""));
+  if (!caller->empty()) problem = co_await give_to_caller(visit, identified, *caller, operation);
+  if (problem) co_return problem;
+  std::optional<core::Digest> fingerprint;
+  net::Task<> hashing = work_through(body, [&] {
+    fingerprint = core::fingerprint(policy, operation.id, {request.query(), request.headers, body.bytes()});
+  });
+  co_await hashing;
+  if (!fingerprint) co_return problems::nested_too_deeply();
+  operation.fingerprint = *fingerprint;
+  co_return std::nullopt;
+}
+
+}  // namespace semel::gateway

@@ -1,0 +1,100 @@
+#include "guard/clerk.hpp"
+
+namespace semel::guard {
+namespace {
+
+using Result = Handled::Result;
+
+constexpr Duration kListingTimeout = 10s;
+
+Handled handled_by(const store::RowId& id, store::Reply reply, Result if_found) {
+  if (reply.status != store::Reply::Status::found) return {Result::unavailable, {}, reply.cause};
+  if (!reply.row) return {Result::no_record, {}, "there is no such operation, or it has expired"};
+  std::optional<Entry> entry = Entry::of(id, std::move(reply.row), reply.now);
+  if (!entry) return {Result::unavailable, {}, core::kUnreadableRecord};
+  return {if_found, std::move(entry), if_found == Result::conflict ? "it has changed meanwhile" : ""};
+}
+
+/// Empty if `found` is the `attempt`, and in the `wanted` state.
+std::string_view why_not(const core::Found& found, const core::Attempt& attempt, core::Record::State wanted) {
+  constexpr auto kStates = std::to_array<std::string_view>(
+      {"it is still running", "it has a result", "it is in doubt", "it has been found not done"});
+  if (found.record.attempt != attempt) return "its key has been claimed again since";
+  return found.state() == wanted ? "" : kStates[static_cast<size_t>(found.state())];
+}
+
+}  // namespace
+
+std::optional<Entry> Entry::of(const store::RowId& id, store::SharedRow row, Time now) {
+  const std::optional<core::Record> record = core::decode(row->value);
+  if (!record) return std::nullopt;
+  const core::Found found{*record, row->written_at, now};
+  return Entry{id, std::move(row), found};
+}
+
+net::Task<Handled> Clerk::read(store::RowId id) {
+  store::Reply reply = co_await store_.get(id, net::after(timeout_));
+  co_return handled_by(id, std::move(reply), Result::ok);
+}
+
+net::Task<Clerk::Listed> Clerk::list(store::Selection selection, std::string cursor) {
+  const net::Deadline deadline = net::after(std::max(timeout_, kListingTimeout));
+  store::Page page = co_await store_.list(std::move(selection), std::move(cursor), deadline);
+  Listed listed{{}, std::move(page.cursor), page.failure};
+  for (auto& [id, row] : page.items) {
+    std::optional<Entry> entry = Entry::of(id, std::move(row), page.now);
+    if (entry && !entry->found.record.observed) listed.entries.push_back(std::move(*entry));
+  }
+  co_return listed;
+}
+
+net::Task<Handled> Clerk::resolve(const core::Policy& policy, Entry entry, const core::Resolution& resolution) {
+  const core::Attempt attempt = entry.found.record.attempt;
+  while (true) {
+    const std::string_view refusal = why_not(entry.found, attempt, core::Record::State::in_doubt);
+    if (!refusal.empty()) co_return Handled{Result::conflict, std::move(entry), refusal};
+    store::Write next{random_.revision(), policy.ttl, core::resolve(policy, entry.found, resolution)};
+    Handled handled = co_await swap(entry, std::move(next));
+    if (handled.result == Result::conflict && handled.entry) {
+      entry = std::move(*handled.entry);
+      continue;
+    }
+    using Kind = core::Event::Kind;
+    const Kind kind = resolution.done ? Kind::found_done : Kind::found_not_done;
+    if (handled.ok()) emit(kind, policy, entry, resolution.by, resolution.status, resolution.remark);
+    if (handled.result == Result::unavailable) {
+      emit(Kind::unconfirmed, policy, entry, resolution.by, resolution.status, resolution.done ? "done" : "not done");
+    }
+    co_return handled;
+  }
+}
+
+net::Task<Handled> Clerk::forget(const core::Policy& policy, Entry entry, std::string_view remark) {
+  const std::string_view refusal = why_not(entry.found, entry.found.record.attempt, core::Record::State::done);
+  if (!refusal.empty()) co_return Handled{Result::conflict, std::move(entry), refusal};
+  Handled handled = co_await swap(entry, std::nullopt);
+  using Kind = core::Event::Kind;
+  if (handled.ok()) emit(Kind::forgotten, policy, entry, core::Actor::person, entry.found.record.status, remark);
+  if (handled.result == Result::unavailable) emit(Kind::unconfirmed, policy, entry, core::Actor::person, 0, "forget");
+  co_return handled;
+}
+
+net::Task<Handled> Clerk::rewrite(Entry entry, std::string value) {
+  const Duration left = std::max(1ms, entry.row->expires_at - entry.found.now);
+  return swap(std::move(entry), store::Write{random_.revision(), left, std::move(value), true});
+}
+
+net::Task<Handled> Clerk::swap(Entry entry, std::optional<store::Write> next) {
+  store::Reply reply = co_await store_.swap(entry.id, entry.row->revision, next, net::after(timeout_));
+  if (reply.status != store::Reply::Status::applied) co_return handled_by(entry.id, std::move(reply), Result::conflict);
+  if (!next) co_return Handled{Result::ok};
+  co_return Handled{Result::ok, Entry::of(entry.id, store::make_row(std::move(next), reply.now), reply.now)};
+}
+
+void Clerk::emit(core::Event::Kind kind, const core::Policy& policy, const Entry& entry, core::Actor by, int status,
+                 std::string_view remark) const {
+  const core::Operation operation = core::operation_of(entry.id, entry.found.record);
+  emit_({kind, policy, operation, &entry.found.record.attempt, status, remark, by});
+}
+
+}  // namespace semel::guard
