@@ -28,6 +28,7 @@ pkg_check_modules(uv REQUIRED IMPORTED_TARGET libuv>=1.44)
 pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb>=7.8)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis>=0.14)
+pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(codings REQUIRED IMPORTED_TARGET libbrotlidec libzstd)
 # Not through pkg-config, which would ask for the headers of cjose's own JSON library too.
 find_path(cjose_INCLUDE_DIR cjose/cjose.h REQUIRED)

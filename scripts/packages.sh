@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build ccache pkg-config
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
-  libuv1-dev libssl-dev librocksdb-dev libhiredis-dev libxxhash-dev libjemalloc-dev
+  libuv1-dev libssl-dev librocksdb-dev libhiredis-dev libpq-dev libxxhash-dev libjemalloc-dev
   zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev
   libtomlplusplus-dev libcli11-dev libspdlog-dev libfmt-dev libcpp-httplib-dev
 )

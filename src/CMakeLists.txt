@@ -20,6 +20,7 @@ semel_folder(store/embedded semel-core semel-net PRIVATE ${rocksdb_LINK_LIBRARIE
 # Not through the imported target, whose flags would set the language version.
 target_include_directories(semel-store-embedded SYSTEM PRIVATE ${rocksdb_INCLUDE_DIRS})
 semel_folder(store/redis semel-core semel-net PRIVATE PkgConfig::hiredis Boost::url)
+semel_folder(store/postgres semel-core semel-net PRIVATE PkgConfig::pq OpenSSL::SSL)
 semel_folder(guard semel-core semel-net)
 semel_folder(jobs semel-guard semel-http Boost::json)
 semel_folder(gateway/jwt semel-core semel-http PRIVATE Boost::json ${cjose_LIBRARY})
@@ -27,7 +28,8 @@ target_include_directories(semel-gateway-jwt SYSTEM PRIVATE ${cjose_INCLUDE_DIR}
 semel_folder(gateway semel-gateway-jwt semel-jobs PRIVATE Boost::json)
 semel_folder(telemetry semel-core PRIVATE spdlog::spdlog Boost::json)
 semel_folder(admin semel-http)
-semel_folder(config semel-gateway semel-store-redis semel-telemetry PRIVATE tomlplusplus::tomlplusplus Boost::url)
+semel_folder(config semel-gateway semel-store-postgres semel-store-redis semel-telemetry
+  PRIVATE tomlplusplus::tomlplusplus Boost::url)
 
 add_library(semel-allocator INTERFACE)
 if(SEMEL_JEMALLOC)

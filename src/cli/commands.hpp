@@ -7,5 +7,6 @@ namespace semel::cli {
 
 int serve(const config::Sources& sources);
 int check(const config::Sources& sources);
+int migrate(const config::Sources& sources);
 
 }  // namespace semel::cli

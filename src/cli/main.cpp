@@ -74,6 +74,14 @@ int run(int argc, char** argv) {
   CLI::App& check = *app.add_subcommand("check", "Read a settings file as `serve` would, and report its mistakes");
   check.add_option("FILE", sources.file, "The settings file")->required()->type_name("");
   add_flags(check, sources);
+
+  CLI::App& migrate = *app.add_subcommand("migrate", "Create or update Semel's tables in PostgreSQL");
+  const auto remember_store = [&sources](const std::string& url) { sources.flags["store"] = url; };
+  migrate
+      .add_option_function<std::string>("--store", remember_store, "postgres://..., as a role that may create tables")
+      ->type_name("URL");
+  migrate.add_option("--config", sources.file, "A settings file; all its PostgreSQL stores are migrated")
+      ->type_name("FILE");
   app.footer(kExamples);
 
   try {
@@ -82,12 +90,12 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
   if (check.parsed()) return semel::cli::check(sources);
-  if (!serve.parsed()) {
+  if (!serve.parsed() && !migrate.parsed()) {
     std::cerr << app.help();
     return kUsageError;
   }
   if (sources.file.empty()) sources.file = sources.environment["SEMEL_CONFIG"];
-  return semel::cli::serve(sources);
+  return migrate.parsed() ? semel::cli::migrate(sources) : semel::cli::serve(sources);
 }
 
 }  // namespace

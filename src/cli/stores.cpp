@@ -6,6 +6,7 @@
 #include "net/loop.hpp"
 #include "store/embedded/embedded_store.hpp"
 #include "store/memory/memory_store.hpp"
+#include "store/postgres/postgres_store.hpp"
 #include "store/redis/redis_store.hpp"
 
 namespace semel::cli {
@@ -39,6 +40,7 @@ std::unique_ptr<store::Backend> open_unchecked(const std::string& address, const
     case StoreKind::embedded: return open_directory(address, log);
     case StoreKind::redis:
       return store::open_redis(store::redis::parse_url(address), remote_options(address, settings, log));
+    case StoreKind::postgres: return store::open_postgres(address, remote_options(address, settings, log));
     case StoreKind::memory: break;
   }
   log.write(Level::warn, "keys are kept in memory only, so a restart forgets them");

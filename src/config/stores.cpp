@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "store/postgres/url.hpp"
 #include "store/redis/url.hpp"
 
 namespace semel::config {
@@ -39,12 +40,14 @@ std::string read_store(const Value& value) {
 StoreKind store_kind(std::string_view address) {
   if (address == kMemoryStore) return StoreKind::memory;
   if (store::redis::has_scheme(address)) return StoreKind::redis;
+  if (store::postgres::has_scheme(address)) return StoreKind::postgres;
   return StoreKind::embedded;
 }
 
 std::string store_name(const std::string& address) {
   switch (store_kind(address)) {
     case StoreKind::redis: return store::redis::parse_url(address).name;
+    case StoreKind::postgres: return store::postgres::parse_url(address).name();
     case StoreKind::embedded:
     case StoreKind::memory: break;
   }

@@ -5,7 +5,7 @@
 
 namespace semel::config {
 
-enum class StoreKind : uint8_t { embedded, memory, redis };
+enum class StoreKind : uint8_t { embedded, memory, redis, postgres };
 
 std::string read_store(const Value& value);
 

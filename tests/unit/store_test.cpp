@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "store/memory/memory_store.hpp"
+#include "store/postgres/postgres_store.hpp"
 #include "store/redis/redis_store.hpp"
 #include "store_rig.hpp"
 
@@ -30,7 +31,7 @@ class EveryStore : public StoreRig, public testing::WithParamInterface<std::stri
     const std::string url = std::getenv("SEMEL_TEST_STORE");  // NOLINT(concurrency-mt-unsafe)
     const RemoteOptions options{.space = space, .timeout = 30s};
     if (redis::has_scheme(url)) return open_redis(redis::parse_url(url), options);
-    throw std::invalid_argument("no such store: " + url);
+    return open_postgres(url, options);
   }
 
   /// A server's clock cannot be moved, so it is watched.

@@ -1,0 +1,154 @@
+#include "store/postgres/batch.hpp"
+
+#include "store/postgres/columns.hpp"
+
+namespace semel::store::postgres {
+namespace {
+
+using Status = Reply::Status;
+
+constexpr const char* kApply =
+    "SELECT * FROM semel_apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)";
+
+// The columns of its result.
+constexpr int kPlace = 0;
+constexpr int kOutcome = 1;
+constexpr int kToldAt = 2;
+constexpr int kFoundRow = 3;
+
+std::string_view action_of(const Call& call) {
+  if (!call.is_swap) return "read";
+  return call.next ? "write" : "delete";
+}
+
+/// The arrays that `semel_apply` takes, each with one element for each call.
+class CallArrays {
+ public:
+  void add(const Call& call) {
+    static const Write no_write;
+    const Write& write = call.next ? *call.next : no_write;
+    const Columns columns = columns_of(write.value);
+    ids_.add(as_text(call.id));
+    actions_.add(action_of(call));
+    expected_.add(call.expected ? Parameter(bigint(static_cast<int64_t>(*call.expected))) : std::nullopt);
+    revisions_.add(bigint(static_cast<int64_t>(write.revision)));
+    lifetimes_.add(interval(write.lifetime));
+    unfinisheds_.add(boolean(write.unfinished));
+    records_.add(columns.record);
+    responses_.add(columns.response);
+    keys_.add(columns.key);
+    methods_.add(columns.method);
+    paths_.add(columns.path);
+    payload_hashes_.add(columns.payload_hash);
+    statuses_.add(columns.status);
+    http_statuses_.add(columns.http_status);
+  }
+
+  void move_to(std::vector<Parameter>& parameters) {
+    for (Array* array : {&ids_, &actions_, &expected_, &revisions_, &lifetimes_, &unfinisheds_, &records_, &responses_,
+                         &keys_, &methods_, &paths_, &payload_hashes_, &statuses_, &http_statuses_}) {
+      parameters.push_back(array->take());
+    }
+  }
+
+ private:
+  Array ids_{Type::bytea};
+  Array actions_{Type::text};
+  Array expected_{Type::bigint};
+  Array revisions_{Type::bigint};
+  Array lifetimes_{Type::interval};
+  Array unfinisheds_{Type::boolean};
+  Array records_{Type::bytea};
+  Array responses_{Type::bytea};
+  Array keys_{Type::text};
+  Array methods_{Type::text};
+  Array paths_{Type::text};
+  Array payload_hashes_{Type::bytea};
+  Array statuses_{Type::text};
+  Array http_statuses_{Type::integer};
+};
+
+}  // namespace
+
+Batch::Batch(std::vector<Job> jobs) : jobs_(std::move(jobs)) {
+  // Gateways that lock rows in one order do not deadlock. Calls for one row keep their order, so each gets its turn.
+  std::ranges::stable_sort(jobs_, {}, [](const Job& job) { return as_text(job.call->id); });
+}
+
+net::Task<std::optional<Failure>> Batch::apply(Connection& connection, Terms terms, ServerClock& clock) {
+  const Connection::Preview preview = [&](const Rows& rows) {
+    clock.set(rows.at(0, kToldAt).time());
+    answer_reads(rows);
+  };
+  for (const Job& job : jobs_) job.call->sent = true;
+  net::Task<Result> running = connection.run(statement(terms, clock), terms.patience, preview);
+  const Result result = co_await running;
+
+  if (!result.failure) answer_writes(result.rows);
+  for (const Job& job : jobs_) {
+    if (result.failure && result.failure->may_have_committed()) {
+      job.call->fail(result.failure->kind == Failure::Kind::silent ? RemoteStore::kTooSlow : RemoteStore::kUnreachable);
+    }
+    job.call->sent = false;
+  }
+  co_return result.failure;
+}
+
+std::vector<Job> Batch::take_unanswered() {
+  std::erase_if(jobs_, [](const Job& job) { return job.call->reply.has_value(); });
+  return std::move(jobs_);
+}
+
+Statement Batch::statement(const Terms& terms, const ServerClock& clock) const {
+  net::Deadline deadline = net::kNever;
+  Array awaited_ids(Type::bytea);
+  CallArrays arrays;
+  for (const Job& job : jobs_) {
+    const Call& call = *job.call;
+    if (call.next && call.next->unfinished) deadline = std::min(deadline, call.deadline);
+    if (job.awaits_writers) awaited_ids.add(as_text(call.id));
+    arrays.add(call);
+  }
+  Statement statement{
+      kApply,
+      {std::string(terms.space), std::to_string(std::max(terms.lock_wait, 1ms).count()),
+       deadline != net::kNever ? Parameter(timestamptz(clock.at(deadline))) : std::nullopt,
+       jobs_.front().is_large ? std::nullopt : Parameter(integer(kLargeValue)), awaited_ids.take()},
+  };
+  arrays.move_to(statement.parameters);
+  return statement;
+}
+
+/// The rows were read before the batch wrote any, so they are committed whatever becomes of the batch.
+void Batch::answer_reads(const Rows& rows) {
+  for (int row = 0; row < rows.size(); ++row) {
+    Job& job = job_of(rows, row);
+    const std::string_view outcome = rows.at(row, kOutcome).bytes();
+    if (outcome == "too large") job.is_large = true;
+    if (outcome != "found" && outcome != "absent") continue;
+    if (job.call->expected && !std::exchange(job.awaits_writers, true)) continue;
+    job.call->answer(
+        {Status::found, outcome == "found" ? read_row(rows, row, kFoundRow) : nullptr, rows.at(row, kToldAt).time()});
+  }
+}
+
+void Batch::answer_writes(const Rows& rows) {
+  for (int row = 0; row < rows.size(); ++row) {
+    if (rows.at(row, kOutcome).bytes() != "applied") continue;
+    job_of(rows, row).call->answer({Status::applied, nullptr, rows.at(row, kToldAt).time()});
+  }
+}
+
+Job& Batch::job_of(const Rows& rows, int row) {
+  return jobs_.at(static_cast<size_t>(rows.at(row, kPlace).number() - 1));
+}
+
+net::Task<std::optional<Failure>> probe(Connection& connection, std::string_view space, Duration patience,
+                                        ServerClock& clock) {
+  // The statement needs the right to write, and a server that can, even when all that it does is read.
+  Batch batch({Job{std::make_shared<Call>()}});
+  const Batch::Terms terms{space, patience, patience};
+  co_return co_await batch.apply(connection, terms, clock);
+}
+
+}  // namespace semel::store::postgres

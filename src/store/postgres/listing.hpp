@@ -1,0 +1,12 @@
+#pragma once
+
+#include "store/postgres/connection.hpp"
+#include "store/store.hpp"
+
+namespace semel::store::postgres {
+
+/// Pages go by id, and a cursor is the last id in hex. `after` is that id itself, or empty.
+net::Task<Page> list_page(Connection& connection, std::string_view space, const Selection& selection,
+                          std::string_view after, Duration patience);
+
+}  // namespace semel::store::postgres
