@@ -16,7 +16,7 @@ MAY_USE = {
     "jobs": "core net store guard http",
     "gateway": "core net store guard http jobs",
     "telemetry": "core",
-    "admin": "net http",
+    "admin": "core net store guard http jobs telemetry",
 }
 WIRING = {"config", "cli"}
 

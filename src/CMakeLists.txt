@@ -27,7 +27,7 @@ semel_folder(gateway/jwt semel-core semel-http PRIVATE Boost::json ${cjose_LIBRA
 target_include_directories(semel-gateway-jwt SYSTEM PRIVATE ${cjose_INCLUDE_DIR})
 semel_folder(gateway semel-gateway-jwt semel-jobs PRIVATE Boost::json)
 semel_folder(telemetry semel-core PRIVATE spdlog::spdlog Boost::json)
-semel_folder(admin semel-http)
+semel_folder(admin semel-jobs PRIVATE Boost::url)
 semel_folder(config semel-gateway semel-store-postgres semel-store-redis semel-telemetry
   PRIVATE tomlplusplus::tomlplusplus Boost::url)
 

@@ -1,35 +1,114 @@
 #include "admin/admin.hpp"
 
+#include <openssl/crypto.h>
+
+#include "admin/call.hpp"
+
 namespace semel::admin {
 namespace {
 
-void answer(http::Exchange& exchange, int status, std::string_view line) {
-  std::vector<Header> headers{{"Content-Type", "text/plain; charset=utf-8"}, {"Cache-Control", "no-store"}};
-  if (status == 405) headers.push_back({"Allow", "GET, HEAD"});
-  exchange.write_head(status, http::reason_phrase(status), headers, line.size() + 1);
-  exchange.write_body(line);
-  exchange.write_body("\n");
+void send_answer(http::Exchange& exchange, Answer answer) {
+  answer.headers.insert(answer.headers.end(), {{"Content-Type", answer.content_type},
+                                               {"Cache-Control", "no-store"},
+                                               {"X-Content-Type-Options", "nosniff"},
+                                               {"X-Frame-Options", "DENY"},
+                                               {"Cross-Origin-Resource-Policy", "same-origin"}});
+  if (answer.status == 401) answer.headers.push_back({"WWW-Authenticate", "Bearer"});
+  exchange.write_head(answer.status, http::reason_phrase(answer.status), answer.headers, answer.body.size());
+  exchange.write_body(answer.body);
   exchange.end();
+}
+
+Answer no_such_path() {
+  return problem(404, "this is Semel's admin listener, and it has no such path. /api/openapi.json describes its API");
+}
+
+Answer method_must_be(std::string_view method) {
+  Answer answer = problem(405, "use " + std::string(method));
+  answer.headers.push_back({"Allow", method == "GET" ? "GET, HEAD" : method});
+  return answer;
+}
+
+/// What stands for `{id}`, if the path fits the pattern.
+std::optional<std::string_view> match_path(std::string_view pattern, std::string_view path) {
+  std::string_view id;
+  while (!pattern.empty() || !path.empty()) {
+    const std::string_view wanted = cut(pattern, '/');
+    const std::string_view segment = cut(path, '/');
+    if (wanted == "{id}" && !segment.empty()) {
+      id = segment;
+    } else if (wanted != segment) {
+      return std::nullopt;
+    }
+  }
+  return id;
+}
+
+core::Digest digest_of(std::string_view token) {
+  core::Sha256 hash;
+  hash.append(token);
+  return hash.finish();
 }
 
 }  // namespace
 
+Admin::Admin() {
+  add_page("/healthz", [] { return Answer{.body = "ok\n"}; });
+  add_page("/readyz", [this] { return ready_ ? Answer{.body = "ok\n"} : Answer{.status = 503, .body = "draining\n"}; });
+}
+
+void Admin::add_page(std::string path, Page page) { pages_.emplace(std::move(path), std::move(page)); }
+
+void Admin::add_endpoint(std::string_view method, std::string_view path, Endpoint endpoint) {
+  routes_.push_back({std::string(method), std::string(path), std::move(endpoint)});
+}
+
+void Admin::use_token(std::string_view token) { token_digest_ = digest_of(token); }
+
 net::Task<> Admin::handle(http::Exchange& exchange) {
   const http::Request& request = exchange.request();
-  if (request.path() != "/healthz" && request.path() != "/readyz") {
-    answer(exchange, 404, "This is Semel's admin listener. It serves /healthz and /readyz.");
-  } else if (request.method != "GET" && request.method != "HEAD") {
-    answer(exchange, 405, "Use GET.");
-  } else if (request.path() == "/readyz" && !ready_) {
-    answer(exchange, 503, "draining");
+  const std::string_view method = request.method == "HEAD" ? "GET" : request.method;
+  if (!request.path().starts_with("/api/")) {
+    send_answer(exchange, show_page(method, request.path()));
+  } else if (!has_token(request)) {
+    send_answer(exchange, problem(401, "send this gateway's admin token as Authorization: Bearer TOKEN"));
   } else {
-    answer(exchange, 200, "ok");
+    Answer answer = co_await call_endpoint(method, exchange);
+    send_answer(exchange, std::move(answer));
   }
-  return {};
 }
 
 void Admin::refuse(http::Exchange& exchange, http::Error error) {
-  answer(exchange, error.fault == http::Fault::overloaded ? 503 : 400, error.cause);
+  send_answer(exchange, problem(error.fault == http::Fault::overloaded ? 503 : 400, error.cause));
+}
+
+Answer Admin::show_page(std::string_view method, std::string_view path) const {
+  const auto page = pages_.find(path);
+  if (page == pages_.end()) return no_such_path();
+  return method == "GET" ? page->second() : method_must_be("GET");
+}
+
+bool Admin::has_token(const http::Request& request) const {
+  std::string_view credentials = find_header(request.headers, "Authorization").value_or("");
+  if (!token_digest_ || !iequals(cut(credentials, ' '), "Bearer")) return false;
+  // Digests have one length, so the time that this takes does not even tell the token's.
+  const core::Digest offered = digest_of(trim(credentials));
+  return CRYPTO_memcmp(offered.data(), token_digest_->data(), offered.size()) == 0;
+}
+
+net::Task<Answer> Admin::call_endpoint(std::string_view method, http::Exchange& exchange) const {
+  std::string_view other_method;
+  for (const Route& route : routes_) {
+    const std::optional<std::string_view> id = match_path(route.path, exchange.request().path());
+    if (id) other_method = route.method;
+    if (!id || route.method != method) continue;
+    Call call;
+    call.id = *id;
+    std::optional<Answer> refusal = co_await read_call(exchange, call);
+    if (refusal) co_return std::move(*refusal);
+    co_return co_await route.endpoint(call);
+  }
+  co_return other_method.empty() ? no_such_path() : method_must_be(other_method);
 }
 
 }  // namespace semel::admin

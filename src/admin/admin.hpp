@@ -1,12 +1,35 @@
 #pragma once
 
+#include <functional>
+#include <map>
+
+#include "admin/answer.hpp"
+#include "core/sha256.hpp"
 #include "http/server.hpp"
 
 namespace semel::admin {
 
-/// Answers on the admin listener.
+struct Call;
+
+/// Answers on the admin listener. Each part adds its own pages and endpoints, before the first request.
 class Admin final : public http::Handler {
  public:
+  using Page = std::function<Answer()>;
+  /// The call outlives the task.
+  using Endpoint = std::function<net::Task<Answer>(const Call&)>;
+
+  Admin();
+
+  /// Anyone may GET it, so it must show nothing of any operation.
+  void add_page(std::string path, Page page);
+
+  /// `path` begins with `/api/`, where everything needs the token. One of its segments may be `{id}`. The first
+  /// endpoint that matches answers.
+  void add_endpoint(std::string_view method, std::string_view path, Endpoint endpoint);
+
+  /// Until this is called, no token is right.
+  void use_token(std::string_view token);
+
   /// From now on `/readyz` fails, so that load balancers send nothing more.
   void announce_drain() { ready_ = false; }
 
@@ -14,6 +37,19 @@ class Admin final : public http::Handler {
   void refuse(http::Exchange& exchange, http::Error error) override;
 
  private:
+  struct Route {
+    std::string method;
+    std::string path;
+    Endpoint endpoint;
+  };
+
+  [[nodiscard]] Answer show_page(std::string_view method, std::string_view path) const;
+  [[nodiscard]] bool has_token(const http::Request& request) const;
+  net::Task<Answer> call_endpoint(std::string_view method, http::Exchange& exchange) const;
+
+  std::map<std::string, Page, std::less<>> pages_;
+  std::vector<Route> routes_;
+  std::optional<core::Digest> token_digest_;
   bool ready_ = true;
 };
 

@@ -56,6 +56,7 @@ class Service : Pinned {
     FileDescriptor listener = net::listen(settings_.listen);
     FileDescriptor admin_listener = net::listen(settings_.admin);
 
+    add_admin_parts();
     shared_.jwt_keys.use(settings_.rules.jwt);
     std::vector<Worker*> all;
     for (unsigned count = settings_.threads; count > 0; --count) {
@@ -71,6 +72,11 @@ class Service : Pinned {
   void run() { loop_.run(serve_until_stopped()); }
 
  private:
+  void add_admin_parts() {
+    const auto token = sources_.environment.find("SEMEL_ADMIN_TOKEN");
+    if (token != sources_.environment.end() && !token->second.empty()) admin_.use_token(token->second);
+  }
+
   void announce(const net::Address& listening, const net::Address& admin) {
     const std::string listen_url = (settings_.tls ? "https://" : "http://") + listening.host_port().text();
     const std::string upstream_url = settings_.rules.defaults.upstream.url();
