@@ -64,6 +64,8 @@ class Server(Resource):
         # Not under pytest's folder, which no other user can reach.
         self.folder = Path(tempfile.mkdtemp(prefix="semel-test-"))
         self.callback(shutil.rmtree, self.folder)
+        (self.folder / "log").touch()
+        self.callback(lambda: print(f"{type(self).__name__} at {self.address}:\n{self.log[-5000:]}"))
         self.callback(self.kill)
 
     @property
