@@ -3,7 +3,6 @@
 #include "gateway/cors.hpp"
 #include "gateway/guarded.hpp"
 #include "gateway/jwt/verifier.hpp"
-#include "gateway/observed.hpp"
 #include "gateway/pass_through.hpp"
 #include "guard/claim.hpp"
 
@@ -73,7 +72,8 @@ net::Task<> Gateway::handle(http::Exchange& exchange) {
   } else if (!icontains(visit.policy().methods, request.method)) {
     co_await pass_through(visit);
   } else if (visit.policy().observes()) {
-    co_await serve_observed(visit);
+    const std::shared_ptr<const core::Policy> policy(router, &visit.policy());
+    co_await observer_.serve(visit, policy);
   } else {
     co_await serve_guarded(visit);
   }
@@ -87,6 +87,7 @@ void Gateway::refuse(http::Exchange& exchange, http::Error error) {
 }
 
 net::Task<bool> Gateway::drain(net::Deadline deadline) {
+  co_await observer_.drain(std::min(deadline, net::after(shared_.store_timeout)));
   for (const auto& [name, guard] : guards_) {
     const bool drained = co_await guard->drain(deadline);
     if (!drained) co_return false;

@@ -4,6 +4,7 @@
 
 #include "core/event.hpp"
 #include "gateway/jwt/key_keeper.hpp"
+#include "gateway/observed.hpp"
 #include "gateway/rules.hpp"
 #include "guard/guard.hpp"
 #include "http/server.hpp"
@@ -45,6 +46,7 @@ class Gateway final : public http::Handler {
   Shared& shared_;
   std::map<std::string, std::unique_ptr<guard::Guard>> guards_;
   jobs::Reconciler reconciler_;
+  Observer observer_;
   std::shared_ptr<const Router> router_;
 };
 

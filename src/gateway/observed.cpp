@@ -10,28 +10,50 @@ namespace {
 // The end of an answer waits for its record, or a quick retry would be counted as a conflict. It does not wait for a
 // store that is in trouble.
 constexpr Duration kLongestHold = 50ms;
-
-net::Task<> flush_after_hold(http::Exchange& exchange) {
-  co_await net::sleep(kLongestHold);
-  co_await exchange.flush();
-}
+// Past this, requests are only forwarded.
+constexpr size_t kMaxUnrecorded = 20'000;
 
 }  // namespace
 
-net::Task<> serve_observed(Visit& visit) {
+struct Observer::Sighting {
+  std::shared_ptr<const core::Policy> policy;
+  core::Operation operation;
+  core::Ending ending{core::Outcome::release};
+  bool answered = false;
+  bool recorded = false;
+  net::Event changed;
+};
+
+net::Task<> Observer::serve(Visit& visit, std::shared_ptr<const core::Policy> policy) {
   BufferedBody body(visit);
   Identified identified;
   std::optional<Problem> problem = co_await identify(visit, body, identified);
   if (problem && body.unreadable()) co_return visit.refuse(std::move(*problem));
   if (problem) visit.note_spared(problem->code);
-  if (problem || !identified.operation) co_return co_await pass_through(visit, body.bytes());
+  if (problem || !identified.operation || unrecorded_ >= kMaxUnrecorded) {
+    co_return co_await pass_through(visit, body.bytes());
+  }
 
-  net::Task<guard::Admission> admitting = visit.guard().admit(visit.policy(), *identified.operation);
-  core::Ending ending{core::Outcome::release};
-  co_await pass_through(visit, body.bytes(), &ending);
-  const net::Task<> flushing = flush_after_hold(visit.exchange());
-  const guard::Admission admission = co_await admitting;
-  if (admission.claim) co_await admission.claim->settle(ending);
+  const auto sighting = std::make_shared<Sighting>();
+  sighting->policy = std::move(policy);
+  sighting->operation = *identified.operation;
+  recording_.spawn(record(visit.guard(), sighting));
+  co_await pass_through(visit, body.bytes(), &sighting->ending);
+  sighting->answered = true;
+  sighting->changed.notify();
+  co_await sighting->changed.wait_unless(sighting->recorded, net::after(kLongestHold));
+}
+
+net::Task<> Observer::record(guard::Guard& guard, std::shared_ptr<Sighting> sighting) {
+  ++unrecorded_;
+  const guard::Admission admission = co_await guard.admit(*sighting->policy, sighting->operation);
+  if (admission.claim) {
+    co_await sighting->changed.wait_unless(sighting->answered, net::kNever);
+    co_await admission.claim->settle(sighting->ending);
+  }
+  --unrecorded_;
+  sighting->recorded = true;
+  sighting->changed.notify();
 }
 
 }  // namespace semel::gateway
