@@ -69,6 +69,15 @@ http::Url read_url(const Value& value) {
   return {origin.server, origin.tls, (url->encoded_path().empty() ? "/" : "") + std::string(url->encoded_target())};
 }
 
+http::Url read_url_or_path(const Value& value) {
+  const std::string text = value.text();
+  if (!text.starts_with('/')) return read_url(value);
+  if (text.starts_with("//") || !boost::urls::parse_origin_form(text)) {
+    value.fail("expected a URL, or a path with one slash in front, spaces and other marks escaped, and no #fragment");
+  }
+  return {{}, false, text};
+}
+
 std::string read_origin(const Value& value) {
   if (value.text() == "*") return "*";
   const std::optional<Server> server = parse_server(value, value.text());

@@ -53,6 +53,12 @@ bool shadows(const core::Segments& earlier, const core::Segments& later) {
   return core::matches(earlier, later) && (!is_open(later) || (is_open(earlier) && earlier.size() <= later.size()));
 }
 
+/// A `reconcile` that is only a path is one on the route's own upstream.
+void complete_reconcile(Route& route) {
+  if (!route.reconcile || !route.reconcile->server.host.empty()) return;
+  route.reconcile = http::Url{route.upstream.server, route.upstream.tls, route.reconcile->target};
+}
+
 class Loader {
  public:
   explicit Loader(const Sources& sources) : sources_(sources) {}
@@ -78,6 +84,8 @@ class Loader {
       if (const std::optional<Value> value = overriding(setting.name)) attempt([&] { setting.read(draft_, *value); });
     }
     if (routes != nullptr) attempt([&] { read_routes(*routes); });
+    complete_reconcile(rules().defaults);
+    std::ranges::for_each(rules().routes, complete_reconcile);
     for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
       attempt([&] { finish(draft_); });
     attempt([&] { check_secret(); });
@@ -178,8 +186,20 @@ class Loader {
         draft_.settings.warnings.push_back(
             table.place + ": this route never applies, as an earlier one matches all of its paths. Move it up");
       }
+      if (std::ranges::count(table.children, "reconcile", &Value::name) == 0) drop_foreign_reconcile(table, route);
       rules().routes.push_back(std::move(route));
     }
+  }
+
+  /// An API that never saw an attempt would call it not done, and so free a key that another API has charged.
+  void drop_foreign_reconcile(const Value& table, Route& route) {
+    if (!route.reconcile || route.upstream == rules().defaults.upstream) return;
+    const net::HostPort& asked = route.reconcile->server;
+    if (asked.host.empty() || asked == route.upstream.server) return;
+    route.reconcile.reset();
+    draft_.settings.warnings.push_back(
+        table.place +
+        R"(: this route has its own upstream, so it does not take reconcile from [defaults]. Give it its own, or "")");
   }
 
   void check_secret() const {

@@ -93,9 +93,10 @@ void read_mode(Route& route, const Value& value) {
 }
 
 /// An empty value takes back what `[defaults]` has set.
+bool takes_back(const Value& value) { return value.written.empty() && value.shape == Value::Shape::text; }
+
 void read_reconcile(Route& route, const Value& value) {
-  route.reconcile =
-      value.written.empty() && value.shape == Value::Shape::text ? std::nullopt : std::optional(read_url(value));
+  route.reconcile = takes_back(value) ? std::nullopt : std::optional(read_url_or_path(value));
 }
 
 void read_reconcile_token(Route& route, const Value& value) {
@@ -106,6 +107,8 @@ void read_reconcile_token(Route& route, const Value& value) {
 }
 
 void read_max_doubts(Route& route, const Value& value) {
+  route.policy.max_doubts.reset();
+  if (takes_back(value)) return;
   const std::string text = value.text();
   std::string_view window = text;
   const std::optional<size_t> count = parse_number<size_t>(trim(cut(window, '/')));
