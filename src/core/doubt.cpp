@@ -6,6 +6,7 @@ namespace semel::core {
 namespace {
 
 constexpr Duration kPauseForRetries = 500ms;
+constexpr Duration kShortestPause = 1s;
 constexpr Duration kLongestPause = 15min;
 
 int times_asked(const std::vector<Note>& notes) {
@@ -31,8 +32,11 @@ bool may_ask(const Found& found, Prompt prompt) {
   if (found.state() != Record::State::in_doubt || found.age() < found.record.lease) return false;
   const int times = times_asked(history(found));
   if (times == 0) return true;
-  const Duration doubling = std::min<Duration>(1s * (1 << std::min(times - 1, 20)), kLongestPause);
-  return found.age() >= (prompt == Prompt::retry ? kPauseForRetries : doubling);
+  if (prompt == Prompt::retry) return found.age() >= kPauseForRetries;
+  const Duration doubling = std::min<Duration>(kShortestPause * (1 << std::min(times - 1, 20)), kLongestPause);
+  // Or a client that retries for a few seconds would put the next question off by the longest pause.
+  const Duration in_doubt_for = found.written_at - doubted_at(found);
+  return found.age() >= std::clamp(in_doubt_for, kShortestPause, doubling);
 }
 
 std::string while_asking(const Found& found, Duration lease) {

@@ -29,7 +29,7 @@ std::optional<Entry> Entry::of(const store::RowId& id, store::SharedRow row, Tim
   const std::optional<core::Record> record = core::decode(row->value);
   if (!record) return std::nullopt;
   const core::Found found{*record, row->written_at, now};
-  return Entry{id, std::move(row), found};
+  return Entry{id, std::move(row), found, net::Clock::now()};
 }
 
 net::Task<Handled> Clerk::read(store::RowId id) {
@@ -80,7 +80,7 @@ net::Task<Handled> Clerk::forget(const core::Policy& policy, Entry entry, std::s
 }
 
 net::Task<Handled> Clerk::rewrite(Entry entry, std::string value) {
-  const Duration left = std::max(1ms, entry.row->expires_at - entry.found.now);
+  const Duration left = std::max(1ms, entry.row->expires_at - entry.now());
   return swap(std::move(entry), store::Write{random_.revision(), left, std::move(value), true});
 }
 

@@ -13,6 +13,11 @@ struct Entry {
   store::SharedRow row{};
   /// It points into `row`.
   core::Found found{};
+  /// When `found.now` was, by this process's clock.
+  net::Deadline read_at{};
+
+  /// The store's time, which has gone on since the row was read.
+  [[nodiscard]] Time now() const { return found.now + std::chrono::ceil<Duration>(net::Clock::now() - read_at); }
 
   /// Nothing if the row is damaged, or in a newer format.
   static std::optional<Entry> of(const store::RowId& id, store::SharedRow row, Time now);

@@ -14,6 +14,7 @@ namespace json = boost::json;
 constexpr size_t kMaxOpenQuestions = 16;
 constexpr Duration kBetweenBackgroundQuestions = 20ms;
 constexpr Duration kAnswerTimeout = 10s;
+constexpr int kRenewalsPerQuestionLease = 3;
 constexpr Duration kRetryWaitsFor = 2s;
 // JSON's escapes can make a body this many times as long.
 constexpr size_t kWorstEscaping = 6;
@@ -52,15 +53,40 @@ net::Task<Heard> put_question(const Terms& terms, const http::Url& url, const co
   co_return understand(fetched);
 }
 
-/// Ends if the record has become someone else's.
-net::Task<> renew(guard::Clerk& clerk, guard::Entry& entry, Duration lease) {
-  while (true) {
-    co_await net::sleep(lease / 3);
-    const guard::Handled renewed = co_await clerk.rewrite(entry, core::while_asking(entry.found, lease));
-    if (renewed.ok() && renewed.entry) entry = *renewed.entry;
-    if (!renewed.ok() && renewed.result != guard::Handled::Result::unavailable) co_return;
+/// Keeps others from asking about a doubt while a question is open.
+class AskersLease : Pinned {
+ public:
+  AskersLease(guard::Clerk& clerk, guard::Entry entry, Duration length)
+      : clerk_(clerk), entry_(std::move(entry)), length_(length) {}
+
+  /// The record as last written. A renewal is never cut short, as it might land unseen and outlive the question.
+  net::Task<guard::Entry> end() {
+    ended_ = true;
+    ending_.notify();
+    co_await renewing_;
+    entry_.found.now = entry_.now();
+    entry_.read_at = net::Clock::now();
+    co_return entry_;
   }
-}
+
+ private:
+  net::Task<> renew() {
+    while (true) {
+      co_await ending_.wait_unless(ended_, net::after(length_ / kRenewalsPerQuestionLease));
+      if (ended_) co_return;
+      const guard::Handled renewed = co_await clerk_.rewrite(entry_, core::while_asking(entry_.found, length_));
+      if (renewed.ok() && renewed.entry) entry_ = *renewed.entry;
+      if (!renewed.ok() && renewed.result != guard::Handled::Result::unavailable) co_return;
+    }
+  }
+
+  guard::Clerk& clerk_;
+  guard::Entry entry_;
+  Duration length_;
+  bool ended_ = false;
+  net::Event ending_;
+  net::Task<> renewing_ = renew();
+};
 
 }  // namespace
 
@@ -83,13 +109,13 @@ net::Task<> Reconciler::ask_in_background(guard::Clerk& clerk, const Terms& term
 
 net::Task<> Reconciler::ask(guard::Clerk& clerk, Terms terms, guard::Entry entry, std::shared_ptr<bool> ended) {
   ++open_questions_;
-  const Duration lease = terms.policy.lease;
+  // A route may have a long lease for the sake of long work. A killed asker need not be waited for as long.
+  const Duration lease = std::min(terms.policy.lease, kAnswerTimeout);
   guard::Handled taken = co_await clerk.rewrite(entry, core::while_asking(entry.found, lease));
   if (taken.ok() && taken.entry && terms.reconcile) {
-    guard::Entry held = *taken.entry;
-    net::Task<> renewing = renew(clerk, held, lease);
+    AskersLease asking(clerk, *taken.entry, lease);
     const Heard heard = co_await put_question(terms, *terms.reconcile, entry.found.record);
-    renewing = {};
+    const guard::Entry held = co_await asking.end();
     if (heard.resolution) {
       co_await clerk.resolve(terms.policy, held, *heard.resolution);
     } else {
