@@ -154,10 +154,10 @@ class Shop:
         return receive(send(self.port, "POST", "/payments", {"amount": amount}, key))
 
     def pay_patiently(self, key: str) -> Reply:
-        """Retry while Semel says `in-progress`, as a client should."""
-        for _ in polls("the payment to stop being in progress"):
+        """Retry with the same key while Semel says so, as a client should."""
+        for _ in polls("the payment's result"):
             reply = self.pay(key)
-            if reply.summary != "409 in-progress":
+            if not reply.field("retryable"):
                 break
         return reply
 
@@ -238,8 +238,10 @@ def kill_in_mid_payment(shop: Shop, key: str) -> None:
     else:
         raise DemoError(f"expected no answer, but got {reply}")
     shop.start_semel()
-    expect("Semel restarts, and the client keeps retrying.", shop.pay_patiently(key), "409 outcome-unknown")
-    tell("Semel never saw the result, so it says so and does not charge again.")
+    tell("Semel restarts. It never saw the result, so it asks the API.")
+    receipt = shop.pay_patiently(key)
+    expect("The client keeps retrying, and gets the receipt.", receipt, "201 HIT")
+    shop.ask_api("GET", f"/payments/{receipt.field('id')}")
 
 
 SCENES: dict[str, Callable[[Shop, str], None]] = {

@@ -1,4 +1,5 @@
 // A sample payments API. It knows nothing of idempotency keys: a repeated POST charges again.
+// It does keep what became of each of Semel's attempts, so that Semel can ask after a crash.
 
 #include <charconv>
 #include <cstdint>
@@ -68,9 +69,10 @@ int main(int argc, char** argv) try {
   }
 
   payments::Ledger ledger;
+  payments::Attempts attempts;
   payments::Hold hold;
   httplib::Server server;
-  payments::add_routes(server, ledger, hold);
+  payments::add_routes(server, ledger, attempts, hold);
   server.new_task_queue = [] { return new ThreadPerConnection; };
   server.set_tcp_nodelay(true);
   server.set_keep_alive_timeout(kIdleSeconds);

@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <regex>
@@ -38,15 +39,27 @@ json::object to_json(const Refund& refund) {
 
 json::object to_json(const Hold::State& state) { return {{"on", state.on}, {"waiting", state.waiting}}; }
 
-void answer(Response& response, int status, const json::object& body) {
-  response.status = status;
-  response.set_content(json::serialize(body) + "\n", "application/json");
+json::object to_json(const Answer& answer) {
+  return {{"status", answer.status}, {"headers", json::value_from(answer.headers)}, {"body", answer.body}};
 }
 
-void answer_created(Response& response, const std::string& collection, const auto& resource) {
-  response.set_header("Location", collection + "/" + resource.id);
-  answer(response, 201, to_json(resource));
+Answer answer_of(int status, const json::object& body) {
+  return {status, {{"Content-Type", "application/json"}}, json::serialize(body) + "\n"};
 }
+
+Answer created(const std::string& collection, const auto& resource) {
+  Answer answer = answer_of(201, to_json(resource));
+  answer.headers["Location"] = collection + "/" + resource.id;
+  return answer;
+}
+
+void deliver(Response& response, const Answer& answer) {
+  response.status = answer.status;
+  response.headers.insert(answer.headers.begin(), answer.headers.end());
+  response.body = answer.body;
+}
+
+void answer(Response& response, int status, const json::object& body) { deliver(response, answer_of(status, body)); }
 
 void refuse(Response& response, int status, const std::string& reason) {
   answer(response, status, {{"error", reason}});
@@ -85,6 +98,19 @@ std::string read_uuid(std::string text, const std::string& name) {
 
 std::string path_id(const Request& request) { return read_uuid(request.matches[1], "the id in the path"); }
 
+// Every POST that changes the ledger goes through this, or `/reconcile` would call it not done.
+Server::Handler recorded(Attempts& attempts, std::function<Answer(const Request&)> work) {
+  return [&attempts, work = std::move(work)](const Request& request, Response& response) {
+    const std::string header = "Idempotency-Attempt";
+    if (request.has_header(header)) {
+      const std::string attempt = read_uuid(request.get_header_value(header), header);
+      deliver(response, attempts.carry_out(attempt, [&] { return work(request); }));
+    } else {
+      deliver(response, work(request));
+    }
+  };
+}
+
 // Takes every method on the path, so that one with no handler gets 405 and not 404.
 void add_resource(Server& server, const std::string& path, const std::map<std::string, Server::Handler>& handlers) {
   std::string allowed = handlers.contains("GET") ? "HEAD, OPTIONS" : "OPTIONS";
@@ -108,21 +134,21 @@ void add_resource(Server& server, const std::string& path, const std::map<std::s
   server.Patch(path, dispatch).Delete(path, dispatch).Options(path, dispatch);
 }
 
-void add_wallet(Server& server, Ledger& ledger) {
+void add_wallet(Server& server, Ledger& ledger, Attempts& attempts) {
   const auto show = [&](const Request&, Response& response) { answer(response, 200, to_json(ledger.wallet())); };
-  const auto top_up = [&](const Request& request, Response& response) {
-    answer(response, 200, to_json(ledger.top_up(read_amount(read_body(request)))));
-  };
+  const auto top_up = recorded(attempts, [&](const Request& request) {
+    return answer_of(200, to_json(ledger.top_up(read_amount(read_body(request)))));
+  });
   add_resource(server, "/wallet", {{"GET", show}});
   add_resource(server, "/wallet/top-up", {{"POST", top_up}});
 }
 
-void add_orders(Server& server, Ledger& ledger) {
-  const auto create = [&](const Request& request, Response& response) {
+void add_orders(Server& server, Ledger& ledger, Attempts& attempts) {
+  const auto create = recorded(attempts, [&](const Request& request) {
     const json::object body = read_body(request);
     const std::string item = read_text(body, "item");
-    answer_created(response, "/orders", ledger.add_order(item, read_amount(body)));
-  };
+    return created("/orders", ledger.add_order(item, read_amount(body)));
+  });
   const auto show = [&](const Request& request, Response& response) {
     answer(response, 200, to_json(ledger.order(path_id(request))));
   };
@@ -139,14 +165,16 @@ void add_orders(Server& server, Ledger& ledger) {
   add_resource(server, "/orders/([^/]{1,64})", {{"GET", show}, {"PUT", put}, {"DELETE", remove}});
 }
 
-void add_payments(Server& server, Ledger& ledger, Hold& hold) {
-  const auto create = [&](const Request& request, Response& response) {
+void add_payments(Server& server, Ledger& ledger, Attempts& attempts, Hold& hold) {
+  const auto charge = recorded(attempts, [&](const Request& request) {
     const json::object body = read_body(request);
     std::optional<std::string> order_id;
     if (body.contains("order_id")) order_id = read_uuid(read_text(body, "order_id"), "order_id");
-    const Payment payment = ledger.add_payment(read_amount(body), order_id);
+    return created("/payments", ledger.add_payment(read_amount(body), order_id));
+  });
+  const auto create = [&hold, charge](const Request& request, Response& response) {
+    charge(request, response);
     hold.wait_while_on();
-    answer_created(response, "/payments", payment);
   };
   const auto show = [&](const Request& request, Response& response) {
     answer(response, 200, to_json(ledger.payment(path_id(request))));
@@ -155,16 +183,28 @@ void add_payments(Server& server, Ledger& ledger, Hold& hold) {
   add_resource(server, "/payments/([^/]{1,64})", {{"GET", show}});
 }
 
-void add_refunds(Server& server, Ledger& ledger) {
-  const auto create = [&](const Request& request, Response& response) {
+void add_refunds(Server& server, Ledger& ledger, Attempts& attempts) {
+  const auto create = recorded(attempts, [&](const Request& request) {
     const std::string payment_id = path_id(request);
-    answer_created(response, "/refunds", ledger.add_refund(payment_id, read_amount(read_body(request))));
-  };
+    return created("/refunds", ledger.add_refund(payment_id, read_amount(read_body(request))));
+  });
   const auto show = [&](const Request& request, Response& response) {
     answer(response, 200, to_json(ledger.refund(path_id(request))));
   };
   add_resource(server, "/payments/([^/]{1,64})/refund", {{"POST", create}});
   add_resource(server, "/refunds/([^/]{1,64})", {{"GET", show}});
+}
+
+void add_reconcile(Server& server, Attempts& attempts) {
+  const auto settle = [&](const Request& request, Response& response) {
+    const json::object question = read_body(request);
+    if (read_text(question, "method") != "POST") throw Refusal(422, "only the attempts of POST requests are recorded");
+    const std::optional<Answer> done = attempts.settle(read_uuid(read_text(question, "attempt"), "attempt"));
+    json::object verdict{{"outcome", done ? "done" : "not_done"}};
+    if (done) verdict["response"] = to_json(*done);
+    answer(response, 200, verdict);
+  };
+  add_resource(server, "/reconcile", {{"POST", settle}});
 }
 
 void add_hold(Server& server, Hold& hold) {
@@ -205,14 +245,15 @@ void explain_error(const Request& /*request*/, Response& response) {
 
 }  // namespace
 
-void add_routes(Server& server, Ledger& ledger, Hold& hold) {
+void add_routes(Server& server, Ledger& ledger, Attempts& attempts, Hold& hold) {
   server.set_payload_max_length(kMaxBodyBytes);
   server.set_pre_routing_handler(require_length);
   server.set_error_handler(Server::Handler(explain_error));
-  add_wallet(server, ledger);
-  add_orders(server, ledger);
-  add_payments(server, ledger, hold);
-  add_refunds(server, ledger);
+  add_wallet(server, ledger, attempts);
+  add_orders(server, ledger, attempts);
+  add_payments(server, ledger, attempts, hold);
+  add_refunds(server, ledger, attempts);
+  add_reconcile(server, attempts);
   add_hold(server, hold);
 }
 

@@ -2,12 +2,13 @@
 
 #include <httplib.h>
 
+#include "attempts.hpp"
 #include "hold.hpp"
 #include "ledger.hpp"
 
 namespace payments {
 
-// The ledger and the hold must outlive the server.
-void add_routes(httplib::Server& server, Ledger& ledger, Hold& hold);
+// The other arguments must outlive the server.
+void add_routes(httplib::Server& server, Ledger& ledger, Attempts& attempts, Hold& hold);
 
 }  // namespace payments

@@ -203,6 +203,54 @@ def test_held_payments_are_charged_and_answer_on_release(shop):
         assert {payment.result().status for payment in payments} == {201}
 
 
+def ask_about(shop, attempt, method="POST"):
+    return shop.call("POST", "/reconcile", {"attempt": attempt, "method": method})
+
+
+def every_post(shop):
+    refund = f"{shop.pay(1000).headers['Location']}/refund"
+    return {"/payments": {"amount": 5}, "/wallet/top-up": {"amount": 5}, "/orders": BOOK, refund: {"amount": 5}}
+
+
+def test_reconcile_gives_the_response_of_any_post(shop):
+    for path, body in every_post(shop).items():
+        attempt = str(uuid.uuid4())
+        first, resent = (shop.call("POST", path, body, {"Idempotency-Attempt": attempt}) for _ in range(2))
+        verdict = ask_about(shop, attempt).json
+        response = verdict["response"]
+        assert (verdict["outcome"], response["status"]) == ("done", first.status)
+        assert json.loads(response["body"]) == first.json == resent.json
+        assert response["headers"] == {
+            name: first.headers[name] for name in ("Content-Type", "Location") if name in first.headers
+        }
+
+
+def test_an_attempt_that_was_called_not_done_never_runs(shop):
+    posts = every_post(shop)
+    before = shop.wallet()
+    for path, body in posts.items():
+        attempt = str(uuid.uuid4())
+        assert ask_about(shop, attempt).json == {"outcome": "not_done"}
+        assert shop.call("POST", path, body, {"Idempotency-Attempt": attempt}).status == 409
+        assert ask_about(shop, attempt).json == {"outcome": "not_done"}
+    assert shop.wallet() == before
+
+
+def test_a_payment_and_a_question_that_race_agree(shop):
+    with ThreadPoolExecutor(2) as pool:
+        paid = 0
+        for attempt in (str(uuid.uuid4()) for _ in range(100)):
+            payment = pool.submit(shop.call, "POST", "/payments", {"amount": 1}, {"Idempotency-Attempt": attempt})
+            outcome = pool.submit(ask_about, shop, attempt).result().json["outcome"]
+            assert (payment.result().status, outcome) in [(201, "done"), (409, "not_done")]
+            paid += outcome == "done"
+    assert shop.wallet()["charges"] == paid
+
+
+def test_reconcile_does_not_guess(shop):
+    assert (ask_about(shop, str(uuid.uuid4()), "PUT").status, ask_about(shop, "7").status) == (422, 400)
+
+
 def test_a_connection_is_kept_alive(shop):
     with shop.connect() as link:
         for _ in range(20):
@@ -255,7 +303,7 @@ def test_the_demo_shows_five_mishaps_with_one_charge_each(tmp_path):
         "2. A lost response": ["no answer", "201 HIT"],
         "3. A changed amount": ["201 MISS", "400 payload-mismatch"],
         "4. A decline, then a top-up": ["402 MISS", "201 MISS", "201 HIT"],
-        "5. A kill in mid-payment": ["no answer", "409 outcome-unknown"],
+        "5. A kill in mid-payment": ["no answer", "201 HIT"],
     }
     assert {lines[-1].strip() for lines in scenes} == {"Charges at the API: 1"}
     assert total == ["5 payments, 5 charges."]
