@@ -31,6 +31,14 @@ semel_folder(admin semel-jobs PRIVATE Boost::url)
 semel_folder(config semel-gateway semel-store-postgres semel-store-redis semel-telemetry
   PRIVATE tomlplusplus::tomlplusplus Boost::url)
 
+set(console ${PROJECT_SOURCE_DIR}/console/src)
+file(GLOB_RECURSE console_files CONFIGURE_DEPENDS ${console}/[a-z]*)
+add_custom_command(OUTPUT console_files.cpp DEPENDS ${console_files} admin/embed_console.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${console} -DOUTPUT=console_files.cpp
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/admin/embed_console.cmake)
+target_sources(semel-admin PRIVATE console_files.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/console_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_library(semel-allocator INTERFACE)
 if(SEMEL_JEMALLOC)
   pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "admin/admin.hpp"
+#include "admin/console.hpp"
 #include "cli/commands.hpp"
 #include "cli/office.hpp"
 #include "cli/stores.hpp"
@@ -73,6 +74,7 @@ class Service : Pinned {
 
  private:
   void add_admin_parts() {
+    admin::add_console(admin_);
     const auto token = sources_.environment.find("SEMEL_ADMIN_TOKEN");
     if (token != sources_.environment.end() && !token->second.empty()) admin_.use_token(token->second);
   }

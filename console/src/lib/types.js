@@ -1,0 +1,53 @@
+// What the admin API sends and takes, as /api/openapi.json describes it, and what a view is given.
+
+/**
+ * @typedef {object} Operation
+ * @property {string} id
+ * @property {string} key
+ * @property {"running" | "done" | "in-doubt" | "released"} state
+ * @property {string} route
+ * @property {string} method
+ * @property {string} path
+ * @property {string} attempt
+ * @property {string} started_at
+ * @property {string} updated_at
+ * @property {string | null} expires_at
+ * @property {string | null} doubted_at
+ * @property {number | null} status
+ * @property {string | null} cause
+ * @property {string | null} trace_id
+ * @property {string} store
+ */
+
+/**
+ * @typedef {object} Happening
+ * @property {string} at
+ * @property {string} what
+ * @property {string} by
+ * @property {string} attempt
+ * @property {number | null} status
+ * @property {number | null} times
+ * @property {string | null} remark
+ */
+
+/** @typedef {{status: number, headers: Record<string, string[]>, size: number, body: string | null}} StoredResponse */
+/** @typedef {Operation & {history: Happening[], response: StoredResponse | null}} OperationInFull */
+/** @typedef {{version: string, namespace: string, stores: string[], routes: string[]}} Info */
+
+/** @typedef {{status: number, headers: Record<string, string[]>, body: string}} GivenResponse */
+/** @typedef {{outcome: "done" | "not_done", response?: GivenResponse, note?: string}} Verdict */
+/** @typedef {{id: string, result: string, detail?: string | null}} VerdictResult */
+
+/**
+ * @typedef {object} ViewContext
+ * @property {string} id The address's second segment.
+ * @property {URLSearchParams} query
+ * @property {import("./api.js").Api} api
+ * @property {Info} info
+ * @property {import("../metrics/recorder.js").Recorder} recorder
+ * @property {AbortSignal} signal Aborts when the view is left.
+ */
+
+/** @typedef {(context: ViewContext) => Node[]} View */
+
+export {};
