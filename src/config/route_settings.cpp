@@ -100,9 +100,7 @@ void read_reconcile(Route& route, const Value& value) {
 }
 
 void read_reconcile_token(Route& route, const Value& value) {
-  // A token from a file often brings its line's end along.
-  const std::string text = value.text();
-  route.reconcile_token = trim(std::string_view(text).substr(0, text.find_last_not_of("\r\n") + 1));
+  route.reconcile_token = value.text();
   if (!std::ranges::all_of(route.reconcile_token, is_printable)) value.fail("must be one line of printable ASCII");
 }
 
@@ -116,8 +114,9 @@ void read_max_doubts(Route& route, const Value& value) {
   if (!count || count == 0 || count > kMostDoubtsCounted || window.empty()) {
     value.expected(R"(a number from 1 to 100000 and a duration, such as "20/10s")");
   }
+  Value per = value;
   // As in "5/m".
-  const Value per{value.place, value.name, Value::Shape::text, (is_letter(window[0]) ? "1" : "") + std::string(window)};
+  per.written = (std::ranges::all_of(window, is_letter) && window.size() <= 2 ? "1" : "") + std::string(window);
   route.policy.max_doubts = {count.value_or(0), per.duration(1ms)};
 }
 

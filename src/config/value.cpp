@@ -66,7 +66,10 @@ std::string Value::text() const {
   result += rest;
   // A variable that was filled from a file often ends with that file's line end.
   result.erase(result.find_last_not_of(" \t\r\n") + 1);
-  if (std::ranges::any_of(result, [](unsigned char c) { return c < ' '; })) expected("text without control characters");
+  // Not quoted, as it may be a token or a URL with a password.
+  if (std::ranges::any_of(result, [](unsigned char c) { return c < ' '; })) {
+    fail("expected one line of text, without control characters");
+  }
   return std::string(trim(result));
 }
 

@@ -125,6 +125,14 @@ MISTAKES = [
     ('[jwt]\njwks = "https://a/keys"\nissuer = ""', ["issuer"]),
     (ROUTE + 'ignore = ["meta.at"]', ["JSON pointer"]),
     (ROUTE + 'methods = ["POST, PUT"]', ["list of methods"]),
+    *(
+        (ROUTE + f'reconcile = "{url}"', ["reconcile", "URL"])
+        for url in ("a:1/b", "ftp://a/b", "//a/b", "/a b", "/a#b")
+    ),
+    (ROUTE + 'reconcile_token = "a\\nb"', ["reconcile_token", "one line"]),
+    *((ROUTE + f'max_doubts = "{rate}"', ["max_doubts", '"20/10s"']) for rate in ("20", "0/1s", "-1/1s", "a/1s", "2/")),
+    *((ROUTE + f"max_doubts = {rate}", ["max_doubts"]) for rate in ("20", '"20/10"', '"20/0s"', '"20/soon"')),
+    (ROUTE + 'mode = "watch"', ["sync", "observe"]),
     (ROUTE + "mismatch_status = 200", ["400"]),
     (ROUTE + 'max_request = "lots"', ["MiB"]),
     (ROUTE + 'outcomes = { "402" = "store" }', ["keep", "release", "doubt"]),
@@ -227,3 +235,10 @@ def test_strings_read_the_environment(start, api):
 def test_a_variable_is_text_and_is_not_read_again(check):
     result = check('store = "${PLACE}"', env={"PLACE": 'a"${HOME}'})
     assert (result.returncode, 'a"${HOME}' in result.stdout) == (0, True)
+
+
+@pytest.mark.parametrize("token", ["hunter2\\nmore", "hunter2\u00e9"])
+def test_a_bad_reconcile_token_is_not_quoted(check, token):
+    result = check(ROUTE + f'reconcile_token = "{token}"')
+    assert_refused(result, "reconcile_token", "one line")
+    assert "hunter2" not in result.stderr
