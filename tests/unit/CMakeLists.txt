@@ -3,5 +3,5 @@ find_package(GTest REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(semel-tests ${sources})
 target_link_libraries(semel-tests PRIVATE
-  semel-guard semel-http semel-store-embedded semel-store-memory semel-store-postgres semel-store-redis
+  semel-jobs semel-store-embedded semel-store-memory semel-store-postgres semel-store-redis
   GTest::gmock GTest::gtest_main ZLIB::ZLIB)
