@@ -14,7 +14,7 @@ semel_folder(core OpenSSL::Crypto PRIVATE Boost::json ZLIB::ZLIB PkgConfig::codi
 # SHA256_Init and its kin are deprecated, but the EVP calls allocate for every digest.
 target_compile_definitions(semel-core PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 semel_folder(net PRIVATE PkgConfig::uv OpenSSL::SSL)
-semel_folder(http semel-net)
+semel_folder(http semel-net PRIVATE Boost::url)
 semel_folder(store/memory semel-core semel-net)
 semel_folder(store/embedded semel-core semel-net PRIVATE ${rocksdb_LINK_LIBRARIES} PkgConfig::xxhash)
 # Not through the imported target, whose flags would set the language version.

@@ -6,6 +6,7 @@
 namespace semel::cli {
 
 int serve(const config::Sources& sources);
+int work(const config::Sources& sources);
 int check(const config::Sources& sources);
 int migrate(const config::Sources& sources);
 

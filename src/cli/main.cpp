@@ -26,6 +26,9 @@ constexpr const char* kServeNotes = R"(Flags beat SEMEL_* variables (SEMEL_UPSTR
 the file. SIGHUP reloads routes and certificates. SIGTERM and Ctrl-C let running
 requests finish, and then stop.)";
 
+constexpr const char* kWorkerNotes = R"(Any number of workers can share a PostgreSQL store. A worker opens no port
+unless --admin is given.)";
+
 struct Flag {
   const char* setting;
   const char* value;
@@ -71,6 +74,10 @@ int run(int argc, char** argv) {
   add_flags(serve, sources);
   serve.add_option("--config", sources.file, "A settings file in TOML")->type_name("FILE");
 
+  CLI::App& worker = *app.add_subcommand("worker", "Run accepted jobs, and serve no requests")->footer(kWorkerNotes);
+  add_flags(worker, sources);
+  worker.add_option("--config", sources.file, "The gateway's settings file")->type_name("FILE");
+
   CLI::App& check = *app.add_subcommand("check", "Read a settings file as `serve` would, and report its mistakes");
   check.add_option("FILE", sources.file, "The settings file")->required()->type_name("");
   add_flags(check, sources);
@@ -90,11 +97,12 @@ int run(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
   if (check.parsed()) return semel::cli::check(sources);
-  if (!serve.parsed() && !migrate.parsed()) {
+  if (!serve.parsed() && !worker.parsed() && !migrate.parsed()) {
     std::cerr << app.help();
     return kUsageError;
   }
   if (sources.file.empty()) sources.file = sources.environment["SEMEL_CONFIG"];
+  if (worker.parsed()) return semel::cli::work(sources);
   return migrate.parsed() ? semel::cli::migrate(sources) : semel::cli::serve(sources);
 }
 

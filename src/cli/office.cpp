@@ -9,7 +9,8 @@ GatewayOffice::GatewayOffice(gateway::Shared& shared, const gateway::Rules& rule
   for (const auto& [address, store] : shared.stores) {
     desks.push_back(
         {config::store_name(address),
-         std::make_unique<guard::Guard>(*store, *shared.fallback_store, shared.store_timeout, shared.on_event)});
+         std::make_unique<guard::Guard>(*store, *shared.fallback_store, shared.store_timeout, shared.on_event),
+         shared.intake_of(address)});
   }
   use(rules);
 }

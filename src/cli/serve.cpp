@@ -6,9 +6,10 @@
 #include "admin/admin.hpp"
 #include "admin/console.hpp"
 #include "cli/commands.hpp"
+#include "cli/gateway_thread.hpp"
+#include "cli/job_thread.hpp"
 #include "cli/office.hpp"
 #include "cli/stores.hpp"
-#include "cli/worker.hpp"
 #include "config/stores.hpp"
 #include "jobs/sweeper.hpp"
 #include "net/listener.hpp"
@@ -29,8 +30,14 @@ constexpr size_t kUncountedBytes = 16 * kKiB;
 constexpr size_t kMaxAdminConnections = 64;
 constexpr size_t kFallbackStoreBytes = 256 * kMiB;
 
-Settings load_for_serving(const config::Sources& sources) {
+enum class Role : uint8_t { gateway, worker };
+
+Settings load_for(Role role, const config::Sources& sources) {
   Settings settings = config::load(sources);
+  if (role == Role::worker && settings.rules.has_jobs()) return settings;
+  if (role == Role::worker)
+    throw config::Invalid(
+        R"(no route has mode = "async" or a saga, so there is no work. Name the gateway's settings file with --config)");
   // Counted once, so that a reload does not take a change of cores for a change of settings.
   static const unsigned cores = net::available_cores();
   if (settings.threads == 0) settings.threads = cores;
@@ -53,21 +60,15 @@ size_t affordable_connections() {
 /// stall.
 class Service : Pinned {
  public:
-  Service(const config::Sources& sources, Settings settings) : sources_(sources), settings_(std::move(settings)) {
-    FileDescriptor listener = net::listen(settings_.listen);
-    FileDescriptor admin_listener = net::listen(settings_.admin);
-
-    add_admin_parts();
-    shared_.jwt_keys.use(settings_.rules.jwt);
-    std::vector<Worker*> all;
-    for (unsigned count = settings_.threads; count > 0; --count) {
-      all.push_back(workers_.emplace_back(std::make_unique<Worker>(shared_, connections_, settings_)).get());
-    }
-    announce(net::Address::local(listener.get()), net::Address::local(admin_listener.get()));
-    workers_.front()->accept(std::move(listener), all);
-    accepting_admin_ = net::accept_all(std::move(admin_listener), [this](FileDescriptor socket) {
-      admin_server_.serve(std::move(socket), std::nullopt);
-    });
+  Service(Role role, const config::Sources& sources, Settings settings)
+      : role_(role), sources_(sources), settings_(std::move(settings)) {
+    FileDescriptor listener;
+    if (role == Role::gateway) listener = net::listen(settings_.listen);
+    // Workers share the gateway's settings, and would all want its port.
+    if (role == Role::gateway || sources.flags.contains("admin")) start_admin();
+    start_jobs_if_any();
+    if (role == Role::gateway) start_gateways(std::move(listener));
+    if (role == Role::worker) announce("", "");
   }
 
   void run() { loop_.run(serve_until_stopped()); }
@@ -79,24 +80,46 @@ class Service : Pinned {
     if (token != sources_.environment.end() && !token->second.empty()) admin_.use_token(token->second);
   }
 
-  void announce(const net::Address& listening, const net::Address& admin) {
-    const std::string listen_url = (settings_.tls ? "https://" : "http://") + listening.host_port().text();
-    const std::string upstream_url = settings_.rules.defaults.upstream.url();
+  void start_admin() {
+    FileDescriptor listener = net::listen(settings_.admin);
+    admin_url_ = "http://" + net::Address::local(listener.get()).host_port().text();
+    add_admin_parts();
+    accepting_admin_ = net::accept_all(
+        std::move(listener), [this](FileDescriptor socket) { admin_server_.serve(std::move(socket), std::nullopt); });
+  }
+
+  void start_gateways(FileDescriptor listener) {
+    shared_.jwt_keys.use(settings_.rules.jwt);
+    std::vector<GatewayThread*> all;
+    for (unsigned count = settings_.threads; count > 0; --count) {
+      all.push_back(gateways_.emplace_back(std::make_unique<GatewayThread>(shared_, connections_, settings_)).get());
+    }
+    announce((settings_.tls ? "https://" : "http://") + net::Address::local(listener.get()).host_port().text(),
+             settings_.rules.defaults.upstream.url());
+    gateways_.front()->accept(std::move(listener), all);
+  }
+
+  void start_jobs_if_any() {
+    if (jobs_ || stopping_ || !settings_.rules.has_jobs()) return;
+    const bool runs_jobs = role_ == Role::worker || settings_.jobs.in_gateway;
+    jobs_.emplace(shared_, settings_, log_, runs_jobs ? settings_.jobs.concurrency : 0);
+  }
+
+  void announce(const std::string& listen_url, const std::string& upstream_url) {
     const std::string store_name = config::store_name(settings_.rules.defaults.store);
-    const std::string admin_url = "http://" + admin.host_port().text();
     log_.write(Level::info, "semel " SEMEL_VERSION " is ready",
                {{"listen", listen_url},
                 {"upstream", upstream_url},
                 {"store", store_name},
-                {"admin", admin_url},
-                {"threads", std::ssize(workers_)},
-                {"max_connections", static_cast<int64_t>(max_connections_)}});
+                {"admin", admin_url_},
+                {"threads", std::ssize(gateways_)},
+                {"max_connections", gateways_.empty() ? 0 : static_cast<int64_t>(max_connections_)}});
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
   }
 
   void reload() {
     try {
-      Settings next = load_for_serving(sources_);
+      Settings next = load_for(role_, sources_);
       config::check_reload(settings_, next);
       settings_ = std::move(next);
     } catch (const config::Invalid& mistakes) {
@@ -105,9 +128,11 @@ class Service : Pinned {
       }
       return;
     }
-    shared_.jwt_keys.use(settings_.rules.jwt);
-    for (const auto& worker : workers_) worker->use(settings_);
+    if (role_ == Role::gateway) shared_.jwt_keys.use(settings_.rules.jwt);
+    for (const auto& gateway : gateways_) gateway->use(settings_);
     office_.use(settings_.rules);
+    if (jobs_) jobs_->use(settings_);
+    start_jobs_if_any();
     log_.set_level(settings_.log_level);
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
     log_.write(Level::info, "settings reloaded", {{"routes", std::ssize(settings_.rules.routes)}});
@@ -124,16 +149,15 @@ class Service : Pinned {
     log_.write(Level::info, "draining");
     co_await net::sleep(settings_.drain_delay);
 
-    workers_.front()->stop_accepting();
-    draining_workers_ = workers_.size();
-    for (const auto& worker : workers_) {
-      worker->drain(net::after(settings_.drain_timeout),
-                    [this](bool finished) { loop_.post([this, finished] { note_drained(finished); }); });
-    }
+    if (!gateways_.empty()) gateways_.front()->stop_accepting();
+    draining_threads_ = gateways_.size() + (jobs_ ? 1 : 0);
+    const auto drained = [this](bool finished) { loop_.post([this, finished] { note_drained(finished); }); };
+    for (const auto& gateway : gateways_) gateway->drain(net::after(settings_.drain_timeout), drained);
+    if (jobs_) jobs_->drain(net::after(settings_.drain_timeout), drained);
     sweeper_.stop_asking();
-    while (draining_workers_ > 0 && !impatient_) co_await changed_.wait();
+    while (draining_threads_ > 0 && !impatient_) co_await changed_.wait();
     if (!impatient_) co_await sweeper_.await_answers(net::after(settings_.store_timeout));
-    if (all_finished_ && draining_workers_ == 0) {
+    if (all_finished_ && draining_threads_ == 0) {
       log_.write(Level::info, "stopped");
     } else {
       log_.write(Level::warn, "stopped before all requests had finished; guarded ones among them will be in doubt");
@@ -142,7 +166,7 @@ class Service : Pinned {
 
   void note_drained(bool finished) {
     all_finished_ = all_finished_ && finished;
-    --draining_workers_;
+    --draining_threads_;
     changed_.notify();
   }
 
@@ -150,7 +174,7 @@ class Service : Pinned {
   net::Event changed_;
   bool stopping_ = false;
   bool impatient_ = false;
-  size_t draining_workers_ = 0;
+  size_t draining_threads_ = 0;
   bool all_finished_ = true;
   net::SignalHandler on_hang_up_{SIGHUP, [this] { reload(); }};
   net::SignalHandler on_terminate_{SIGTERM, [this] { ask_to_stop(); }};
@@ -159,6 +183,7 @@ class Service : Pinned {
                                      ask_to_stop();
                                    }};
 
+  Role role_;
   const config::Sources& sources_;
   Settings settings_;
   telemetry::Log log_{settings_.log_format, settings_.log_level};
@@ -167,6 +192,7 @@ class Service : Pinned {
   http::Budget connections_{max_connections_};
   gateway::Shared shared_{
       .stores = open_stores(settings_, log_),
+      .intakes = open_intakes(settings_),
       .fallback_store = store::open_memory({.max_bytes = kFallbackStoreBytes}),
       .store_timeout = settings_.store_timeout,
       .memory = http::Budget(settings_.limits.buffered_bytes, kUncountedBytes),
@@ -176,23 +202,28 @@ class Service : Pinned {
       .on_event = [this](const core::Event& event) { event_log_.record(event); },
       .on_answer = [this](const core::Answered& answer) { event_log_.record(answer); },
   };
-  std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<std::unique_ptr<GatewayThread>> gateways_;
+  std::optional<JobThread> jobs_;
 
   GatewayOffice office_{shared_, settings_.rules};
   jobs::Sweeper sweeper_{office_};
   admin::Admin admin_;
   http::Budget admin_connections_{kMaxAdminConnections};
   http::Server admin_server_{admin_, http::Timeouts(), admin_connections_, shared_.memory};
+  std::string admin_url_;
   net::Task<> accepting_admin_;
 };
 
-}  // namespace
-
-int serve(const config::Sources& sources) {
-  Settings settings = load_for_serving(sources);
-  net::size_pool_for(settings.threads);
-  Service(sources, std::move(settings)).run();
+int run_as(Role role, const config::Sources& sources) {
+  Settings settings = load_for(role, sources);
+  net::size_pool_for(settings.threads + 1);
+  Service(role, sources, std::move(settings)).run();
   return 0;
 }
+
+}  // namespace
+
+int serve(const config::Sources& sources) { return run_as(Role::gateway, sources); }
+int work(const config::Sources& sources) { return run_as(Role::worker, sources); }
 
 }  // namespace semel::cli

@@ -59,14 +59,13 @@ gateway::Upstream read_upstream(const Value& value) {
 
 http::Url read_url(const Value& value) {
   const std::string text = value.text();
-  const auto url = boost::urls::parse_uri(text);
-  // Only the server's part is parsed as one, since a path may have an @ in it.
-  const auto server = url ? parse_server(value, std::string(url->encoded_origin())) : std::nullopt;
-  if (!server || !is_web_server(*server) || url->has_fragment()) {
-    value.fail("expected an http:// or https:// URL, with spaces and other marks escaped, and no #fragment");
+  const std::optional<http::Url> url = http::parse_url(text);
+  if (!url || text.find('#') != std::string::npos) {
+    value.fail(
+        "expected an http:// or https:// URL, with spaces and other marks escaped, and no user name, password or "
+        "#fragment");
   }
-  const gateway::Upstream origin = as_upstream(*server);
-  return {origin.server, origin.tls, (url->encoded_path().empty() ? "/" : "") + std::string(url->encoded_target())};
+  return url.value_or(http::Url());
 }
 
 http::Url read_url_or_path(const Value& value) {

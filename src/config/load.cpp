@@ -1,7 +1,6 @@
-#include <numeric>
-
 #include <fmt/format.h>
 
+#include "config/job_settings.hpp"
 #include "config/stores.hpp"
 #include "config/top_settings.hpp"
 #include "core/caller.hpp"
@@ -11,35 +10,7 @@ namespace {
 
 using gateway::Route;
 
-constexpr size_t kLongestNameCompared = 64;
 constexpr size_t kMostMistakesShown = 20;
-
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t at = 1; at < row.size(); ++at) {
-      diagonal = std::exchange(row[at], std::min({row[at] + 1, row[at - 1] + 1, diagonal + (c == b[at - 1] ? 0 : 1)}));
-    }
-  }
-  return row.back();
-}
-
-template <class Target>
-const Setting<Target>* find(std::span<const Setting<Target>> settings, std::string_view name) {
-  const auto found = std::ranges::find(settings, name, &Setting<Target>::name);
-  return found == settings.end() ? nullptr : &*found;
-}
-
-template <class Target>
-[[noreturn]] void refuse_unknown(const Value& value, std::span<const Setting<Target>> settings,
-                                 std::vector<std::string_view> names) {
-  for (const Setting<Target>& setting : settings) names.push_back(setting.name);
-  const std::string given = lower(std::string_view(value.name).substr(0, kLongestNameCompared));
-  const auto distance = [&](std::string_view name) { return edit_distance(given, name); };
-  value.fail(fmt::format(R"(unknown setting. Did you mean "{}"?)", std::ranges::min(names, {}, distance)));
-}
 
 std::string variable_for(std::string_view setting) {
   std::string name = "SEMEL_" + upper(setting);
@@ -83,12 +54,13 @@ class Loader {
     for (const Setting<Draft>& setting : top_settings()) {
       if (const std::optional<Value> value = overriding(setting.name)) attempt([&] { setting.read(draft_, *value); });
     }
+    if (const std::optional<Value> secret = variable("SEMEL_SECRET")) attempt([&] { read_secret(draft_, *secret); });
     if (routes != nullptr) attempt([&] { read_routes(*routes); });
     complete_reconcile(rules().defaults);
     std::ranges::for_each(rules().routes, complete_reconcile);
+    if (defaults != nullptr) attempt([&] { finish_job_route(draft_, rules().defaults, *defaults); });
     for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
       attempt([&] { finish(draft_); });
-    attempt([&] { check_secret(); });
 
     if (!mistakes_.empty()) throw Invalid(fmt::format("{}", fmt::join(mistakes_, "\n")));
     return std::move(draft_.settings);
@@ -126,7 +98,7 @@ class Loader {
       return setting.name.starts_with(value.name + ".");
     };
     attempt([&] {
-      if (const Setting<Draft>* setting = find(top_settings(), value.name)) {
+      if (const Setting<Draft>* setting = find_setting(top_settings(), value.name)) {
         if (!overriding(value.name)) setting->read(draft_, value);
       } else if (std::ranges::any_of(top_settings(), in_this_table)) {
         for (Value member : value.members()) {
@@ -142,27 +114,27 @@ class Loader {
   [[noreturn]] static void refuse_at_top(const Value& value) {
     const std::string_view own_name = std::string_view(value.name).substr(value.name.find('.') + 1);
     if (own_name != value.name) refuse_if_top_level(value, own_name);
-    if (own_name == "path" || find(route_settings(), own_name) != nullptr) {
+    if (own_name == "path" || find_setting(route_settings(), own_name) != nullptr) {
       value.fail("is a setting of routes. Put it under [defaults] or [[route]]");
     }
-    std::vector<std::string_view> others{"defaults", "route", "tls", "cors", "jwt", "limits", "log"};
-    for (const Setting<Route>& setting : route_settings()) others.push_back(setting.name);
-    refuse_unknown(value, top_settings(), others);
+    refuse_unknown(value, names_of(top_settings(), names_of(route_settings(), {"defaults", "route", "tls", "cors",
+                                                                               "jwt", "jobs", "limits", "log"})));
   }
 
   static void refuse_if_top_level(const Value& value, std::string_view name) {
-    if (find(top_settings(), name) != nullptr) value.fail("is a top-level setting. Move it above the first [table]");
+    if (find_setting(top_settings(), name) != nullptr)
+      value.fail("is a top-level setting. Move it above the first [table]");
   }
 
   void read_route(const Value& table, Route& route, bool has_path) {
     for (const Value& value : table.members()) {
       attempt([&] {
-        if (const Setting<Route>* setting = find(route_settings(), value.name)) {
+        if (const Setting<Route>* setting = find_setting(route_settings(), value.name)) {
           setting->read(route, value);
           if (value.name == "caller" && core::needs_token(route.policy)) draft_.jwt.caller = value;
         } else if (value.name != "path") {
           refuse_if_top_level(value, value.name);
-          refuse_unknown(value, route_settings(), {"path"});
+          refuse_unknown(value, names_of(route_settings(), {"path"}));
         } else if (has_path) {
           route.pattern = read_path_pattern(value);
           route.policy.route = value.text();
@@ -187,6 +159,7 @@ class Loader {
             table.place + ": this route never applies, as an earlier one matches all of its paths. Move it up");
       }
       if (std::ranges::count(table.children, "reconcile", &Value::name) == 0) drop_foreign_reconcile(table, route);
+      attempt([&] { finish_job_route(draft_, route, table); });
       rules().routes.push_back(std::move(route));
     }
   }
@@ -200,15 +173,6 @@ class Loader {
     draft_.settings.warnings.push_back(
         table.place +
         R"(: this route has its own upstream, so it does not take reconcile from [defaults]. Give it its own, or "")");
-  }
-
-  void check_secret() const {
-    const std::optional<Value> secret = variable("SEMEL_SECRET");
-    if (!secret) return;
-    const std::string_view digits = std::string_view(secret->written).substr(0, secret->written.find_first_of("\r\n"));
-    if (digits.size() != 64 || !std::ranges::all_of(digits, is_hex)) {
-      secret->fail("expected 64 hex digits, as `openssl rand -hex 32` prints them");
-    }
   }
 
   const Sources& sources_;

@@ -86,10 +86,9 @@ void read_outcomes(Route& route, const Value& value) {
   route.policy.outcomes = std::move(rules);
 }
 
-void read_mode(Route& route, const Value& value) {
-  if (value.text() == "async")
-    value.fail(R"("async" is not supported by this version. Remove the setting, or write "sync")");
-  route.policy.mode = value.choice<core::Mode>({"sync", "observe"});
+void read_authorize(Route& route, const Value& value) {
+  route.open_to_all = value.text() == "none";
+  route.authorize = route.open_to_all ? std::nullopt : std::optional(read_url(value));
 }
 
 /// An empty value takes back what `[defaults]` has set.
@@ -119,8 +118,6 @@ void read_max_doubts(Route& route, const Value& value) {
   per.written = (std::ranges::all_of(window, is_letter) && window.size() <= 2 ? "1" : "") + std::string(window);
   route.policy.max_doubts = {count.value_or(0), per.duration(1ms)};
 }
-
-void unsupported(Route& /*route*/, const Value& value) { refuse_unsupported(value); }
 
 using V = const Value&;
 
@@ -152,12 +149,12 @@ constexpr auto kRouteSettings = std::to_array<Setting<Route>>({
      [](Route& r, V v) { r.policy.on_store_down = v.choice<core::OnStoreDown>({"refuse", "local", "pass"}); }},
     {"max_request", [](Route& r, V v) { r.policy.max_request = v.size(1 * kGiB); }},
     {"max_response", [](Route& r, V v) { r.policy.max_response = v.size(256 * kMiB); }},
-    {"mode", read_mode},
+    {"mode", [](Route& r, V v) { r.policy.mode = v.choice<core::Mode>({"sync", "observe", "async"}); }},
     {"reconcile", read_reconcile},
     {"reconcile_token", read_reconcile_token},
     {"max_doubts", read_max_doubts},
-    {"saga", unsupported},
-    {"authorize", unsupported},
+    {"saga", [](Route& r, V v) { r.saga = v.text(); }},
+    {"authorize", read_authorize},
 });
 
 }  // namespace
@@ -180,7 +177,5 @@ core::Segments read_path_pattern(const Value& value) {
   }
   return pattern;
 }
-
-void refuse_unsupported(const Value& value) { value.fail("is not supported by this version. Remove it"); }
 
 }  // namespace semel::config

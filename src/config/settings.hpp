@@ -6,6 +6,7 @@
 
 #include "gateway/rules.hpp"
 #include "http/server.hpp"
+#include "jobs/sealer.hpp"
 #include "telemetry/log.hpp"
 
 namespace semel::config {
@@ -18,6 +19,16 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
+struct Jobs {
+  size_t concurrency = 256;
+  size_t backlog = 100'000;
+  bool in_gateway = true;
+  /// From `SEMEL_SECRET`.
+  std::vector<jobs::Secret> secrets;
+
+  bool operator==(const Jobs&) const = default;
+};
+
 /// docs/settings.md describes each member.
 struct Settings {
   net::HostPort listen{"127.0.0.1", 8080};
@@ -28,6 +39,7 @@ struct Settings {
   Duration drain_delay = 0s;
   Duration drain_timeout = 25s;
   Limits limits;
+  Jobs jobs;
   telemetry::LogFormat log_format = telemetry::LogFormat::text;
   telemetry::Level log_level = telemetry::Level::info;
   std::optional<net::TlsContext> tls;

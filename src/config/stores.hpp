@@ -11,6 +11,10 @@ std::string read_store(const Value& value);
 
 StoreKind store_kind(std::string_view address);
 
+inline bool can_hold_jobs(std::string_view address) {
+  return store_kind(address) == StoreKind::embedded || store_kind(address) == StoreKind::postgres;
+}
+
 /// The address without its secrets. No other form of it may be shown.
 std::string store_name(const std::string& address);
 

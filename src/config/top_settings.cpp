@@ -3,6 +3,7 @@
 #include <array>
 
 #include "config/addresses.hpp"
+#include "config/job_settings.hpp"
 #include "config/stores.hpp"
 
 namespace semel::config {
@@ -20,8 +21,6 @@ void read_namespace(Draft& draft, const Value& value) {
   if (value.text().empty()) value.expected("a name");
   draft.settings.rules.space = value.text();
 }
-
-void unsupported(Draft& /*draft*/, const Value& value) { refuse_unsupported(value); }
 
 template <class Make>
 net::TlsContext tls_or_fail(const Value& value, const Make& make) {
@@ -63,8 +62,11 @@ constexpr auto kTopSettings = std::to_array<Setting<Draft>>({
     {"limits.idle_timeout", [](Draft& d, V v) { d.settings.limits.timeouts.idle = v.duration(1ms); }},
     {"log.format", [](Draft& d, V v) { d.settings.log_format = v.choice<LogFormat>({"text", "json"}); }},
     {"log.level", [](Draft& d, V v) { d.settings.log_level = v.choice<Level>({"debug", "info", "warn", "error"}); }},
-    {"queue", unsupported},
-    {"saga", unsupported},
+    {"jobs.concurrency", [](Draft& d, V v) { d.settings.jobs.concurrency = v.integer(1, 10'000); }},
+    {"jobs.backlog", [](Draft& d, V v) { d.settings.jobs.backlog = v.integer(1, 10'000'000); }},
+    {"jobs.in_gateway", [](Draft& d, V v) { d.settings.jobs.in_gateway = v.boolean(); }},
+    {"queue", read_queue},
+    {"saga", read_sagas},
 });
 
 }  // namespace
@@ -89,7 +91,9 @@ void finish_upstream_tls(Draft& draft) {
   }
   const auto give_to = [&](gateway::Route& route) {
     // Reading the system's authorities takes a while, so it is done only if they are needed.
-    if (!tls && (route.upstream.tls || (route.reconcile && route.reconcile->tls))) tls = net::TlsContext::client("");
+    if (!tls &&
+        (route.upstream.tls || (route.reconcile && route.reconcile->tls) || (route.authorize && route.authorize->tls)))
+      tls = net::TlsContext::client("");
     route.tls = tls;
   };
   give_to(rules.defaults);

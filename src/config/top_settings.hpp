@@ -16,6 +16,7 @@ struct JwtDraft {
 /// Settings while they are being read.
 struct Draft {
   Settings settings;
+  std::vector<core::Plan> sagas;
   // These mean something only together.
   std::optional<Value> certificate;
   std::optional<Value> key;

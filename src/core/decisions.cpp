@@ -22,6 +22,7 @@ Verdict judge(const Policy& policy, const Operation& operation, const Found& fou
   if (policy.fingerprint != FingerprintMode::none && found.record.fingerprint != operation.fingerprint) {
     return Verdict::payload_mismatch;
   }
+  if (!found.record.job.empty() && state != State::done) return Verdict::accepted;
   if (state == State::in_doubt) return policy.on_doubt == OnDoubt::retry ? Verdict::run : Verdict::in_doubt;
   if (state == State::running) return Verdict::in_progress;
   return found.record.response ? Verdict::replay : Verdict::not_kept;
@@ -74,6 +75,7 @@ std::optional<Record> settle(const Policy& policy, Record claimed, const Ending&
 }
 
 Duration lifetime(const Policy& policy, const Record& record) {
+  if (!record.job.empty() && is_unfinished(record)) return kForever;
   // A lapse writes nothing, so a running record must already last as long as the doubt that it may become.
   return is_unfinished(record) ? record.lease + std::max(policy.doubt_ttl, policy.ttl) : record.lease + policy.ttl;
 }
@@ -82,12 +84,26 @@ bool is_unfinished(const Record& record) {
   return !record.observed && (record.state == State::running || record.state == State::in_doubt);
 }
 
+std::optional<Duration> due_in(const Record& record) {
+  return !record.job.empty() && record.state == State::running ? std::optional(record.lease) : std::nullopt;
+}
+
 bool still_holds(const Attempt& attempt, const Record& found) {
   return found.attempt == attempt && (found.state == State::running || found.state == State::in_doubt);
 }
 
 bool is_replayed(const Policy& policy, const Header& header) {
   return policy.replay_cookies || !header.is("Set-Cookie");
+}
+
+std::string replayed_headers(const Policy& policy, std::string_view packed) {
+  std::vector<Header> headers;
+  unpack_headers(packed, headers);
+  std::string replayed;
+  for (const Header& header : headers) {
+    if (is_replayed(policy, header)) pack_header(replayed, header);
+  }
+  return replayed;
 }
 
 }  // namespace semel::core

@@ -8,6 +8,7 @@
 namespace semel::core {
 
 inline constexpr std::string_view kOutcomeHeader = "Idempotency-Outcome";
+inline constexpr std::string_view kAttemptHeader = "Idempotency-Attempt";
 
 enum class Verdict : uint8_t {
   run,
@@ -17,7 +18,8 @@ enum class Verdict : uint8_t {
   in_doubt,
   payload_mismatch,
   caller_mismatch,
-  held_back
+  held_back,
+  accepted
 };
 
 /// What to do with a request whose key already has a record.
@@ -51,10 +53,16 @@ Duration lifetime(const Policy& policy, const Record& record);
 /// Whether a store must be able to find it without being told its id.
 bool is_unfinished(const Record& record);
 
+/// How long after it is written a record needs a worker, if it does.
+std::optional<Duration> due_in(const Record& record);
+
 /// Whether the holder of `attempt` may still write over `found`, even if its lease has lapsed.
 bool still_holds(const Attempt& attempt, const Record& found);
 
 /// Whether a response header is stored for replay.
 bool is_replayed(const Policy& policy, const Header& header);
+
+/// Those among packed headers.
+std::string replayed_headers(const Policy& policy, std::string_view packed);
 
 }  // namespace semel::core

@@ -1,6 +1,8 @@
 #include "core/doubt.hpp"
 
 #include "core/decisions.hpp"
+#include "core/job_record.hpp"
+#include "core/saga.hpp"
 
 namespace semel::core {
 namespace {
@@ -28,8 +30,14 @@ Record as_doubt(Record record, Duration lease) {
 
 }  // namespace
 
+bool is_resolvable(const Record& record) {
+  const std::optional<Job> job = decode_job(record.job);
+  return record.job.empty() || (job && is_reconcilable(*job));
+}
+
 bool may_ask(const Found& found, Prompt prompt) {
-  if (found.state() != Record::State::in_doubt || found.age() < found.record.lease) return false;
+  if (found.state() != Record::State::in_doubt || found.age() < found.record.lease || !is_resolvable(found.record))
+    return false;
   const int times = times_asked(history(found));
   if (times == 0) return true;
   if (prompt == Prompt::retry) return found.age() >= kPauseForRetries;
@@ -53,23 +61,25 @@ std::string after_asking(const Found& found, std::string_view why_unsettled) {
 
 std::string resolve(const Policy& policy, const Found& found, const Resolution& resolution) {
   Record record = found.record;
-  record.state = resolution.done ? Record::State::done : Record::State::released;
-  record.lease = 0s;
-  record.status = resolution.status;
-
-  std::vector<Header> headers;
-  unpack_headers(resolution.headers, headers);
-  std::string replayed;
-  for (const Header& header : headers) {
-    if (is_replayed(policy, header)) pack_header(replayed, header);
-  }
-  if (resolution.done && policy.keep_response && resolution.body.size() <= policy.max_response) {
-    record.response = {"", replayed, resolution.body};
-  }
-
   std::vector<Note> notes = history(found);
   notes.push_back({resolution.done ? Note::What::found_done : Note::What::found_not_done, resolution.by, found.now,
                    record.attempt, resolution.status, resolution.remark});
+  if (std::optional<Job> job = decode_job(record.job)) {
+    using Verb = Job::Intervention::Verb;
+    const Answer answer{resolution.status, resolution.headers, resolution.body};
+    obey(*job, {resolution.done ? Verb::resolve : Verb::retry, answer, !resolution.done, resolution.remark}, found.now);
+    const std::string packed = pack_notes(notes);
+    record.notes = packed;
+    return record_after_order(policy, record, *job);
+  }
+
+  record.state = resolution.done ? Record::State::done : Record::State::released;
+  record.lease = 0s;
+  record.status = resolution.status;
+  const std::string headers = replayed_headers(policy, resolution.headers);
+  if (resolution.done && policy.keep_response && resolution.body.size() <= policy.max_response) {
+    record.response = {"", headers, resolution.body};
+  }
   return encode_with(record, notes);
 }
 

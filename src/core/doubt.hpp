@@ -9,6 +9,9 @@ namespace semel::core {
 /// Why the API is to be asked.
 enum class Prompt : uint8_t { retry, sweep };
 
+/// False for a job that is stuck for any reason but that its one request has an unknown outcome.
+bool is_resolvable(const Record& record);
+
 /// False while someone else is asking, and for a pause after each question that settled nothing.
 bool may_ask(const Found& found, Prompt prompt);
 
@@ -30,7 +33,7 @@ struct Resolution {
   std::string remark{};
 };
 
-/// The encoded record that follows a doubt. It is kept for `policy.ttl`.
+/// The encoded record that follows a doubt. A job that was not done is due again.
 std::string resolve(const Policy& policy, const Found& found, const Resolution& resolution);
 
 }  // namespace semel::core

@@ -11,6 +11,8 @@ namespace semel::core {
 struct Event {
   enum class Kind : uint8_t {
     claimed,
+    /// A new job was stored.
+    accepted,
     replayed,
     in_progress,
     found_in_doubt,
@@ -33,6 +35,9 @@ struct Event {
     found_not_done,
     still_in_doubt,
     forgotten,
+    job_retried,
+    job_compensated,
+    job_resolved,
     /// The store did not say whether it took one of those changes. The `cause` names it.
     unconfirmed,
   };

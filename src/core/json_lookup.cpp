@@ -30,7 +30,19 @@ struct Finder {
   }
 };
 
+struct Skimmer {
+  static void open(JsonKind /*kind*/) {}
+  static void member(std::string_view /*name*/) {}
+  static bool close(JsonKind /*kind*/) { return true; }
+  static bool scalar(JsonKind /*kind*/, std::string_view /*text*/) { return true; }
+};
+
 }  // namespace
+
+bool is_json_text(std::string_view text) {
+  Skimmer skimmer;
+  return !text.starts_with('\xEF') && walk_json(text, skimmer, nullptr) == JsonWalk::complete;
+}
 
 JsonLookup look_up_json(std::string_view json, std::string_view pointer) {
   Finder finder{pointer};

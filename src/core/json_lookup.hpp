@@ -26,4 +26,6 @@ struct JsonLookup {
 
 JsonLookup look_up_json(std::string_view json, std::string_view pointer);
 
+bool is_json_text(std::string_view text);
+
 }  // namespace semel::core

@@ -10,7 +10,13 @@ ShortDigest key_prefix(std::string_view space, std::string_view canonical_key) {
 }
 
 OperationId operation_id(const Identity& identity) {
-  const ShortDigest prefix = key_prefix(identity.space, identity.canonical_key);
+  OperationId of_key{};
+  as_text(key_prefix(identity.space, identity.canonical_key)).copy(of_key.data(), of_key.size());
+  return id_with_key_of(of_key, identity);
+}
+
+OperationId id_with_key_of(const OperationId& other, const Identity& identity) {
+  const ShortDigest prefix = Unpacker(as_text(other)).bytes<sizeof(ShortDigest)>();
 
   // The prefix salts the caller, which may be a secret.
   Sha256 of_all;

@@ -45,4 +45,7 @@ ShortDigest key_prefix(std::string_view space, std::string_view canonical_key);
 
 OperationId operation_id(const Identity& identity);
 
+/// The same with the key of `other`, in place of the identity's namespace and key.
+OperationId id_with_key_of(const OperationId& other, const Identity& identity);
+
 }  // namespace semel::core

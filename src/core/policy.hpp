@@ -28,7 +28,7 @@ enum class KeyFormat : uint8_t { any, uuid };
 enum class FingerprintMode : uint8_t { semantic, bytes, none };
 enum class OnDoubt : uint8_t { hold, retry };
 enum class OnStoreDown : uint8_t { refuse, local, pass };
-enum class Mode : uint8_t { sync, observe };
+enum class Mode : uint8_t { sync, observe, async };
 
 struct Rate {
   size_t count;

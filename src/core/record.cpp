@@ -16,6 +16,12 @@ std::string format_attempt(const Attempt& attempt) {
   return text;
 }
 
+Bytes<16> as_uuid(Bytes<16> bytes) {
+  bytes[6] = static_cast<char>((bytes[6] & 0x0f) | 0x40);
+  bytes[8] = static_cast<char>((bytes[8] & 0x3f) | 0x80);
+  return bytes;
+}
+
 void pack_header(std::string& packed, const Header& header) {
   Packer out(packed);
   out.text(header.name);
@@ -53,6 +59,7 @@ std::string encode(const Record& record) {
   out.text(record.cause);
   out.text(record.notes);
   out.number(record.observed ? 1 : 0);
+  out.text(record.job);
   out.number(record.trace ? 1 : 0);
   if (record.trace) {
     out.bytes(record.trace->id);
@@ -90,6 +97,7 @@ std::optional<Record> decode(std::string_view bytes) {
       .cause = in.text(),
       .notes = in.text(),
       .observed = in.number() != 0,
+      .job = in.text(),
   };
   if (in.number() != 0) record.trace = {in.bytes<sizeof Trace::id>(), in.bytes<sizeof Trace::span>()};
   if (in.number() != 0) record.response = {in.text(), in.text(), in.text()};

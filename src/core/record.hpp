@@ -15,6 +15,9 @@ using Attempt = Bytes<16>;
 
 std::string format_attempt(const Attempt& attempt);
 
+/// Sets the bits that make random bytes a version 4 UUID.
+Bytes<16> as_uuid(Bytes<16> bytes);
+
 /// A response that is kept for replay.
 struct Response {
   std::string_view reason;
@@ -54,6 +57,8 @@ struct Record {
   std::optional<Trace> trace{};
   /// It belongs to an observed route, and only serves to count.
   bool observed = false;
+  /// An encoded `Job`, or empty.
+  std::string_view job{};
 
   bool operator==(const Record&) const = default;
 };
@@ -66,9 +71,10 @@ struct Found {
 
   [[nodiscard]] Duration age() const { return now - written_at; }
 
-  /// A lapse writes nothing, so this is what counts, and not the record's own.
+  /// A lapse writes nothing, so this is what counts, and not the record's own. A job's next worker sees to its lapses.
   [[nodiscard]] Record::State state() const {
-    return record.state == Record::State::running && age() >= record.lease ? Record::State::in_doubt : record.state;
+    const bool lapsed = record.state == Record::State::running && record.job.empty() && age() >= record.lease;
+    return lapsed ? Record::State::in_doubt : record.state;
   }
 };
 

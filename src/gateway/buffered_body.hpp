@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gateway/visit.hpp"
+#include "net/offload.hpp"
 
 namespace semel::gateway {
 
@@ -20,10 +21,17 @@ class BufferedBody : Pinned {
   /// Whether reading failed. After any other problem, what has been read and the rest can still be passed on.
   [[nodiscard]] bool unreadable() const { return unreadable_; }
 
-  /// Whether working through it takes long enough to hold up other connections.
-  [[nodiscard]] bool is_heavy() const;
+  /// Runs `work` on another thread if it would take long enough to hold up other connections.
+  template <class Work>
+  net::Task<> work_through(Work work) const {
+    if (is_heavy()) return net::compute(std::move(work));
+    work();
+    return {};
+  }
 
  private:
+  [[nodiscard]] bool is_heavy() const;
+
   Visit& visit_;
   std::string bytes_;
   http::Reservation memory_;

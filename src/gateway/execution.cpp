@@ -1,7 +1,6 @@
 #include "gateway/execution.hpp"
 
 #include "gateway/delivery.hpp"
-#include "gateway/header_names.hpp"
 
 namespace semel::gateway {
 namespace {
@@ -55,7 +54,7 @@ class Execution : Pinned {
 
       link_ = std::move(dialled.link);
       visit_.write_request(*link_);
-      link_->write_header(kAttemptHeader, core::format_attempt(claim_.attempt()));
+      link_->write_header(core::kAttemptHeader, core::format_attempt(claim_.attempt()));
       if (visit_.request().framing == http::Framing::no_body) {
         link_->end_head(http::Framing::no_body);
       } else {

@@ -2,6 +2,7 @@
 
 #include "gateway/cors.hpp"
 #include "gateway/guarded.hpp"
+#include "gateway/job_status.hpp"
 #include "gateway/jwt/verifier.hpp"
 #include "gateway/pass_through.hpp"
 #include "guard/claim.hpp"
@@ -14,18 +15,24 @@ class Gateway::Router : semel::Pinned {
   Router(Rules rules, Gateway& gateway) : rules_(std::move(rules)) {
     if (rules_.jwt) verifier_ = std::make_unique<jwt::Verifier>(*rules_.jwt, gateway.shared_.jwt_keys);
     const auto lane_of = [&](const Route& route) {
-      const Upstream& upstream = route.upstream;
-      const auto tls = upstream.tls ? route.tls : std::nullopt;
-      http::Client& client = clients_.try_emplace(upstream.url(), upstream.server, tls).first->second;
+      const auto client_of = [&](const Upstream& server) {
+        return &clients_.try_emplace(server.url(), server.server, server.tls ? route.tls : std::nullopt).first->second;
+      };
       guard::Guard& guard = *gateway.guards_.at(route.store);
-      return Lane{&route, &client, &guard, aids_for(route, guard, gateway),
-                  core::needs_token(route.policy) ? verifier_.get() : nullptr};
+      return Lane{&route,
+                  client_of(route.upstream),
+                  &guard,
+                  aids_for(route, guard, gateway),
+                  core::needs_token(route.policy) ? verifier_.get() : nullptr,
+                  gateway.shared_.intake_of(route.store),
+                  route.authorize ? client_of({route.authorize->server, route.authorize->tls}) : nullptr};
     };
     for (const Route& route : rules_.routes) lanes_.push_back(lane_of(route));
     lanes_.push_back(lane_of(rules_.defaults));
   }
 
   [[nodiscard]] const Rules& rules() const { return rules_; }
+  [[nodiscard]] std::span<const Lane> lanes() const { return lanes_; }
   [[nodiscard]] const Lane& default_lane() const { return lanes_.back(); }
 
   [[nodiscard]] const Lane& find(const http::Request& request) const {
@@ -69,6 +76,8 @@ net::Task<> Gateway::handle(http::Exchange& exchange) {
   if (router->rules().cors && is_preflight(request)) {
     visit.write_answer(204, "No Content", {}, std::nullopt);
     exchange.end();
+  } else if (request.path().starts_with(core::kStatusPath) && router->rules().has_jobs()) {
+    co_await serve_job_status(visit, router->lanes());
   } else if (!icontains(visit.policy().methods, request.method)) {
     co_await pass_through(visit);
   } else if (visit.policy().observes()) {

@@ -8,6 +8,7 @@
 #include "gateway/rules.hpp"
 #include "guard/guard.hpp"
 #include "http/server.hpp"
+#include "jobs/intake.hpp"
 #include "jobs/reconciler.hpp"
 
 namespace semel::gateway {
@@ -16,6 +17,7 @@ namespace semel::gateway {
 struct Shared {
   /// By the names that routes use.
   std::map<std::string, std::unique_ptr<store::Backend>> stores;
+  std::map<std::string, std::unique_ptr<jobs::Intake>> intakes;
   std::unique_ptr<store::Backend> fallback_store;
   Duration store_timeout;
   http::Budget memory;
@@ -23,6 +25,12 @@ struct Shared {
   core::EventSink on_event;
   core::AnswerSink on_answer;
   guard::Brakes brakes{};
+
+  /// Null unless the store can hold jobs.
+  [[nodiscard]] jobs::Intake* intake_of(const std::string& store) const {
+    const auto found = intakes.find(store);
+    return found == intakes.end() ? nullptr : found->second.get();
+  }
 };
 
 /// Serves the requests of one loop.

@@ -1,5 +1,6 @@
 #include "gateway/guarded.hpp"
 
+#include "gateway/accept.hpp"
 #include "gateway/execution.hpp"
 #include "gateway/identify.hpp"
 #include "gateway/pass_through.hpp"
@@ -37,9 +38,21 @@ net::Task<> serve_guarded(Visit& visit) {
 
   // Answers are never dropped for lack of room, so no more are asked for while they take more than there is.
   if (visit.memory().overdrawn()) co_return visit.refuse(problems::out_of_memory_budget());
-  const guard::Admission admission = co_await visit.guard().admit(visit.policy(), *identified.operation, visit.aids());
+  guard::Admission admission;
+  if (visit.route().plan) {
+    std::optional<guard::Admission> job = co_await admit_job(visit, identified, body);
+    if (!job) co_return;
+    admission = std::move(*job);
+  } else {
+    admission = co_await visit.guard().admit(visit.policy(), *identified.operation, visit.aids());
+  }
+
   if (!admission.verdict) {
-    visit.refuse(problems::store_unavailable(admission.cause));
+    visit.refuse(visit.route().plan ? problems::job_not_confirmed(admission.cause)
+                                    : problems::store_unavailable(admission.cause));
+  } else if (admission.verdict == Verdict::accepted || (admission.claim && visit.route().plan)) {
+    visit.set_cache_status(admission.claim ? CacheStatus::miss : CacheStatus::pending);
+    answer_accepted(visit, identified.operation->id);
   } else if (admission.claim) {
     co_await execute(visit, *admission.claim, body.bytes());
   } else if (admission.verdict == Verdict::run) {

@@ -4,7 +4,6 @@
 
 namespace semel::gateway {
 
-inline constexpr std::string_view kAttemptHeader = "Idempotency-Attempt";
 inline constexpr std::string_view kCacheStatusHeader = "X-Idempotency-Cache-Status";
 inline constexpr std::string_view kReplayedHeader = "Idempotent-Replayed";
 

@@ -3,19 +3,11 @@
 #include "core/caller.hpp"
 #include "core/fingerprint.hpp"
 #include "gateway/jwt/verifier.hpp"
-#include "net/offload.hpp"
 
 namespace semel::gateway {
 namespace {
 
 using KeyResult = core::KeySearch::Result;
-
-template <class Work>
-net::Task<> work_through(const BufferedBody& body, Work work) {
-  if (body.is_heavy()) return net::compute(std::move(work));
-  work();
-  return {};
-}
 
 /// All but the fingerprint, which needs the body. With no `caller`, it is bound to the request's credentials.
 core::Operation operation_for(const Visit& visit, const core::Key& key, std::string_view caller) {
@@ -51,7 +43,7 @@ net::Task<std::optional<Problem>> search_body(Visit& visit, BufferedBody& body, 
   // A large upload that is not JSON has no key in it, and may pass like any other.
   if (problem && (!body.too_large() || core::is_json(headers))) co_return problem;
   const std::string_view searched = problem ? std::string_view() : body.bytes();
-  net::Task<> searching = work_through(body, [&] { search = core::find_key(visit.policy(), headers, searched); });
+  net::Task<> searching = body.work_through([&] { search = core::find_key(visit.policy(), headers, searched); });
   co_await searching;
   co_return std::nullopt;
 }
@@ -73,6 +65,17 @@ net::Task<std::optional<Problem>> give_to_caller(Visit& visit, Identified& ident
 
 }  // namespace
 
+net::Task<Named> name_caller(const Lane& lane, Headers headers) {
+  jwt::Verified token;
+  if (lane.verifier != nullptr) {
+    token = co_await lane.verifier->verify(headers);
+    if (!token.claims) co_return Named{.problem = problem_of(token)};
+  }
+  std::optional<std::string> caller = core::name_caller(lane.route->policy, headers, token.claims.get());
+  if (!caller) co_return Named{.problem = problems::caller_unknown(lane.route->policy)};
+  co_return Named{std::move(*caller), std::move(token.claims)};
+}
+
 net::Task<std::optional<Problem>> identify(Visit& visit, BufferedBody& body, Identified& identified) {
   const http::Request& request = visit.request();
   const core::Policy& policy = visit.policy();
@@ -84,23 +87,19 @@ net::Task<std::optional<Problem>> identify(Visit& visit, BufferedBody& body, Ide
   if (search.result != KeyResult::found) co_return problem_of(search, policy);
   if (!policy.observes()) visit.set_key(search.key.as_sent);
 
-  jwt::Verified token;
-  if (visit.verifier() != nullptr) {
-    token = co_await visit.verifier()->verify(request.headers);
-    if (!token.claims) co_return problem_of(token);
-  }
-  const std::optional<std::string> caller = core::name_caller(policy, request.headers, token.claims.get());
-  if (!caller) co_return problems::caller_unknown(policy);
+  Named named;
+  if (!policy.caller.empty()) named = co_await name_caller(visit.lane(), request.headers);
+  if (named.problem) co_return std::move(named.problem);
+  identified.claims = std::move(named.claims);
   problem = co_await body.read();
   if (problem) co_return problem;
 
   core::Operation& operation = identified.operation.emplace(operation_for(visit, search.key, ""));
-  if (!caller->empty()) problem = co_await give_to_caller(visit, identified, *caller, operation);
+  if (!named.caller.empty()) problem = co_await give_to_caller(visit, identified, named.caller, operation);
   if (problem) co_return problem;
   std::optional<core::Digest> fingerprint;
-  net::Task<> hashing = work_through(body, [&] {
-    fingerprint = core::fingerprint(policy, operation.id, {request.query(), request.headers, body.bytes()});
-  });
+  net::Task<> hashing = body.work_through(
+      [&] { fingerprint = core::fingerprint(policy, operation.id, {request.query(), request.headers, body.bytes()}); });
   co_await hashing;
   if (!fingerprint) co_return problems::nested_too_deeply();
   operation.fingerprint = *fingerprint;

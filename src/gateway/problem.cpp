@@ -183,6 +183,38 @@ Problem out_of_memory_budget() { return overloaded("too many bytes are buffered"
 
 Problem too_many_doubts() { return overloaded("more requests have ended in doubt than max_doubts allows"); }
 
+Problem backlog_full() { return overloaded("too much accepted work is waiting"); }
+
+Problem job_not_confirmed(std::string_view cause) {
+  Problem problem = store_unavailable(cause);
+  // A worker may be quicker than the undoing of a write that got no reply.
+  problem.detail = fmt::format(
+      "The gateway cannot use its store: {}. Retry with the same key, which also tells whether the work was accepted.",
+      cause);
+  return problem;
+}
+
+Problem not_authorized(int status) {
+  return {"caller-unknown", 401, "Caller unknown",
+          fmt::format("The service that authorizes this route answered {}. Send credentials that it accepts.", status)};
+}
+
+Problem authorizer_unavailable(std::string_view url, std::string_view cause) {
+  return nothing_sent("upstream-unreachable", "API unreachable",
+                      "The service that authorizes this route gave no verdict", fmt::format("{}: {}", url, cause));
+}
+
+Problem input_not_text() {
+  return {"bad-request", 400, "Bad request",
+          "The body is not JSON or other UTF-8 text, or its content coding cannot be undone. Send it as text."};
+}
+
+Problem operation_unknown() {
+  return {"operation-unknown", 404, "No such operation",
+          "This caller has no such operation, or it has expired. GET the Location of a 202, with the credentials of "
+          "its request."};
+}
+
 void expect_reconciling(Problem& problem) {
   if (problem.retry_after == kLater) problem.retry_after = kAfterReconciling;
 }

@@ -45,6 +45,12 @@ Problem upstream_unreachable(std::string_view url, std::string_view cause);
 Problem store_unavailable(std::string_view cause);
 Problem out_of_memory_budget();
 Problem too_many_doubts();
+Problem backlog_full();
+Problem job_not_confirmed(std::string_view cause);
+Problem not_authorized(int status);
+Problem authorizer_unavailable(std::string_view url, std::string_view cause);
+Problem input_not_text();
+Problem operation_unknown();
 
 /// A doubt that the API can be asked about is worth a retry sooner than one that waits for a person.
 void expect_reconciling(Problem& problem);

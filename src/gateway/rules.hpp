@@ -24,6 +24,10 @@ struct Route : jobs::Terms {
   /// The name under which the gateway is given the store.
   std::string store;
   bool forward_key = true;
+  std::string saga;
+  std::optional<http::Url> authorize;
+  /// `authorize = "none"`.
+  bool open_to_all = false;
   Duration timeout = 60s;
   Duration max_run = 15min;
 };
@@ -48,6 +52,10 @@ struct Rules {
   [[nodiscard]] size_t index_for(const core::Segments& path) const;
   /// The same for a request, whose path may be one that APIs read in different ways.
   [[nodiscard]] size_t index_for(std::string_view method, std::string_view path) const;
+
+  [[nodiscard]] bool has_jobs() const {
+    return defaults.plan || std::ranges::any_of(routes, [](const Route& each) { return each.plan != nullptr; });
+  }
 
   [[nodiscard]] const Route& at(size_t index) const { return index < routes.size() ? routes[index] : defaults; }
   [[nodiscard]] const Route& route_for(const core::Segments& path) const { return at(index_for(path)); }

@@ -15,13 +15,14 @@ namespace {
 constexpr std::string_view kForwardedFor = "X-Forwarded-For";
 constexpr std::string_view kForwardedProto = "X-Forwarded-Proto";
 constexpr size_t kRoomForOwnHeaders = 4;
+constexpr size_t kRoomForOwnBytes = 128;
 
 bool speaks_for_a_proxy(const Header& header) {
   return istarts_with(header.name, "X-Forwarded-") || header.is("Forwarded");
 }
 
 /// An API that has never heard of the key would refuse a preflight that names it.
-void write_without_key(http::Link& link, const core::Policy& policy, const Header& asked) {
+void write_without_key(auto& link, const core::Policy& policy, const Header& asked) {
   std::string others;
   for_each_item(asked.value, ',', [&](std::string_view name) {
     if (!core::is_key_header(policy, name)) others.append(others.empty() ? "" : ",").append(name);
@@ -29,23 +30,29 @@ void write_without_key(http::Link& link, const core::Policy& policy, const Heade
   if (!others.empty()) link.write_header(asked.name, others);
 }
 
+struct PackedHeaders {
+  std::string packed;
+
+  void write_header(std::string_view name, std::string_view value) { core::pack_header(packed, {name, value}); }
+};
+
 }  // namespace
 
-void Visit::write_request(http::Link& link) const {
+template <class Sink>
+void Visit::forward_headers(Sink& link) const {
   const http::Request& asked = request();
   const http::Peer& peer = exchange_.peer();
   const bool trusted = std::ranges::any_of(rules_.trusted_proxies,
                                            [&](const net::Subnet& proxies) { return proxies.contains(peer.address); });
   const bool hide_key = !route().forward_key && !key_.empty();
 
-  link.write_request_line(asked.method, asked.target);
   if (asked.host) {
     link.write_header("Host", *asked.host);
   } else {
     link.write_header("Host", route().upstream.server.text());
   }
   for (const Header& header : asked.end_to_end) {
-    if (header.is(kAttemptHeader) || (!trusted && speaks_for_a_proxy(header))) continue;
+    if (header.is(core::kAttemptHeader) || (!trusted && speaks_for_a_proxy(header))) continue;
     if (hide_key && core::is_key_header(policy(), header.name)) continue;
     if (header.is(kAskedHeaders)) {
       write_without_key(link, policy(), header);
@@ -57,6 +64,18 @@ void Visit::write_request(http::Link& link) const {
   if (!trusted || !find_header(asked.end_to_end, kForwardedProto)) {
     link.write_header(kForwardedProto, peer.secure ? "https" : "http");
   }
+}
+
+void Visit::write_request(http::Link& link) const {
+  link.write_request_line(request().method, request().target);
+  forward_headers(link);
+}
+
+std::string Visit::pack_forwarded_headers() const {
+  PackedHeaders headers;
+  headers.packed.reserve(request().text.size() + kRoomForOwnBytes);
+  forward_headers(headers);
+  return std::move(headers.packed);
 }
 
 void Visit::write_answer(int status, std::string_view reason, std::vector<Header> headers,
@@ -91,17 +110,20 @@ void Visit::write_interim(const http::Response& response) const {
   if (response.status != 100) exchange_.write_interim(response.status, response.reason, response.end_to_end);
 }
 
-void Visit::refuse(Problem problem) {
-  if (route().reconcile) problems::expect_reconciling(problem);
+void Visit::write_own_answer(int status, std::vector<Header> headers, std::string_view body) {
   const std::string date = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr)));
-  std::vector<Header> headers{
-      {"Content-Type", "application/problem+json"}, {"Cache-Control", "no-store"}, {"Date", date}};
-  if (!problem.retry_after.empty()) headers.push_back({"Retry-After", problem.retry_after});
-  if (problem.status == 401) headers.push_back({"WWW-Authenticate", problem.challenge});
-  const std::string body = problem.json();
-  write_answer(problem.status, http::reason_phrase(problem.status), std::move(headers), body.size());
+  headers.insert(headers.end(), {{"Cache-Control", "no-store"}, {"Date", date}});
+  write_answer(status, http::reason_phrase(status), std::move(headers), body.size());
   exchange_.write_body(body);
   exchange_.end();
+}
+
+void Visit::refuse(Problem problem) {
+  if (route().reconcile) problems::expect_reconciling(problem);
+  std::vector<Header> headers{{"Content-Type", "application/problem+json"}};
+  if (!problem.retry_after.empty()) headers.push_back({"Retry-After", problem.retry_after});
+  if (problem.status == 401) headers.push_back({"WWW-Authenticate", problem.challenge});
+  write_own_answer(problem.status, std::move(headers), problem.json());
   code_ = problem.code;
   cause_ = std::move(problem.cause);
 }

@@ -6,6 +6,7 @@
 #include "guard/guard.hpp"
 #include "http/client.hpp"
 #include "http/exchange.hpp"
+#include "jobs/intake.hpp"
 
 namespace semel::gateway {
 
@@ -21,6 +22,9 @@ struct Lane {
   guard::Aids aids;
   /// Null unless the route's caller is named by a token.
   jwt::Verifier* verifier;
+  /// Null unless its store can hold jobs.
+  jobs::Intake* intake;
+  http::Client* authorizer;
 };
 
 enum class CacheStatus : uint8_t { none, miss, hit, pending };
@@ -39,7 +43,7 @@ class Visit : Pinned {
   [[nodiscard]] http::Client& upstream() const { return *lane_.upstream; }
   [[nodiscard]] guard::Guard& guard() const { return *lane_.guard; }
   [[nodiscard]] const guard::Aids& aids() const { return lane_.aids; }
-  [[nodiscard]] jwt::Verifier* verifier() const { return lane_.verifier; }
+  [[nodiscard]] const Lane& lane() const { return lane_; }
   [[nodiscard]] http::Budget& memory() const { return memory_; }
 
   /// From now on answers echo the key, which must outlive them.
@@ -49,6 +53,9 @@ class Visit : Pinned {
   /// Queues the request's line and headers for the API, all but the framing.
   void write_request(http::Link& link) const;
 
+  /// The same headers, as `pack_header` writes them.
+  [[nodiscard]] std::string pack_forwarded_headers() const;
+
   /// Queues the head of the API's answer, fresh or stored.
   void write_answer(int status, std::string_view reason, std::vector<Header> headers, std::optional<uint64_t> length,
                     bool replayed = false);
@@ -56,6 +63,9 @@ class Visit : Pinned {
 
   /// Queues an interim answer, unless it is `100 Continue`, which is Semel's to give.
   void write_interim(const http::Response& response) const;
+
+  /// Queues a whole answer of Semel's own.
+  void write_own_answer(int status, std::vector<Header> headers, std::string_view body);
 
   /// Queues a whole error.
   void refuse(Problem problem);
@@ -69,6 +79,9 @@ class Visit : Pinned {
   [[nodiscard]] core::Answered summary() const;
 
  private:
+  template <class Sink>
+  void forward_headers(Sink& link) const;
+
   http::Exchange& exchange_;
   const Rules& rules_;
   const Lane& lane_;

@@ -6,8 +6,6 @@ namespace {
 using Kind = core::Event::Kind;
 using Status = store::Reply::Status;
 
-constexpr int kRenewalsPerLease = 3;
-
 }  // namespace
 
 Claim::Claim(Guard& guard, store::Store& store, const core::Policy& policy, const core::Operation& operation,
@@ -18,6 +16,11 @@ Claim::Claim(Guard& guard, store::Store& store, const core::Policy& policy, cons
       brake_(brake),
       record_(core::claim(policy, operation, guard.random_.attempt(), net::system_time())),
       holder_{&store, operation.id, record_.attempt} {}
+
+void Claim::leave_to_workers(std::string_view job) {
+  record_.job = job;
+  record_.lease = 0s;
+}
 
 void Claim::follow(const Entry& earlier) {
   replaces_ = earlier.row->revision;
@@ -30,8 +33,8 @@ net::Task<store::Reply> Claim::take(net::Deadline deadline) {
   holder_.revision = guard_.random_.revision();
   lease_ends_ = net::after(policy_.lease);
   store::Reply reply =
-      co_await holder_.store->swap(holder_.id, expected, write_of(record_, holder_.revision), deadline);
-  if (reply.status == Status::applied) renewing_ = renew();
+      co_await holder_.store->swap(holder_.id, expected, write_of(policy_, record_, holder_.revision), deadline);
+  if (reply.status == Status::applied && record_.job.empty()) renewing_ = renew();
   if (reply.status == Status::unknown) guard_.undo_later(holder_, deadline);
   co_return reply;
 }
@@ -41,7 +44,7 @@ net::Task<> Claim::renew() {
   for (net::Deadline began = lease_ends_ - policy_.lease;;) {
     co_await net::sleep_until(began + interval);
     began = net::Clock::now();
-    const std::optional<store::Write> write = write_of(record_, guard_.random_.revision());
+    const std::optional<store::Write> write = write_of(policy_, record_, guard_.random_.revision());
     const Holder::Result result = co_await holder_.write(write, began + guard_.store_timeout_);
     if (result == Holder::Result::written) lease_ends_ = began + policy_.lease;
     if (result == Holder::Result::replaced) {
@@ -59,7 +62,7 @@ net::Task<> Claim::settle(const core::Ending& ending) {
   if (is_probe_ && ending.outcome == core::Outcome::keep) brake_->note_good_probe();
 
   std::optional<store::Write> write;
-  if (next) write = write_of(*next, guard_.random_.revision());
+  if (next) write = write_of(policy_, *next, guard_.random_.revision());
   const Holder::Result result = co_await holder_.write(write, net::after(guard_.store_timeout_));
 
   core::Event event{Kind::released, policy_, operation_, &record_.attempt, ending.status, ending.cause};
@@ -71,10 +74,6 @@ net::Task<> Claim::settle(const core::Ending& ending) {
   event.kind = Kind::storing_later;
   guard_.emit_(event);
   guard_.write_later(holder_, std::move(write));
-}
-
-store::Write Claim::write_of(const core::Record& record, store::Revision revision) const {
-  return {revision, core::lifetime(policy_, record), core::encode(record), core::is_unfinished(record)};
 }
 
 }  // namespace semel::guard

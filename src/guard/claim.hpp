@@ -13,6 +13,8 @@ class Claim : Pinned {
   /// Call before `take`, with a record that leaves the key free. The claim is to replace it, and go on with its
   /// history.
   void follow(const Entry& earlier);
+  /// Call before `take`. The claim is then stored with the job, which is due at once, and is not to be settled.
+  void leave_to_workers(std::string_view job);
   void make_probe() { is_probe_ = true; }
 
   /// Writes the claim. If the store leaves that open, the key is freed later.
@@ -28,7 +30,6 @@ class Claim : Pinned {
   net::Task<> settle(const core::Ending& ending);
 
  private:
-  [[nodiscard]] store::Write write_of(const core::Record& record, store::Revision revision) const;
   net::Task<> renew();
 
   Guard& guard_;

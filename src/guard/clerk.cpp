@@ -1,5 +1,8 @@
 #include "guard/clerk.hpp"
 
+#include "core/job_record.hpp"
+#include "guard/holder.hpp"
+
 namespace semel::guard {
 namespace {
 
@@ -53,8 +56,10 @@ net::Task<Handled> Clerk::resolve(const core::Policy& policy, Entry entry, const
   while (true) {
     const std::string_view refusal = why_not(entry.found, attempt, core::Record::State::in_doubt);
     if (!refusal.empty()) co_return Handled{Result::conflict, std::move(entry), refusal};
-    store::Write next{random_.revision(), policy.ttl, core::resolve(policy, entry.found, resolution)};
-    Handled handled = co_await swap(entry, std::move(next));
+    if (!core::is_resolvable(entry.found.record)) {
+      co_return Handled{Result::conflict, std::move(entry), "it is a job that needs attention. Use `semel jobs`"};
+    }
+    Handled handled = co_await replace(policy, entry, core::resolve(policy, entry.found, resolution));
     if (handled.result == Result::conflict && handled.entry) {
       entry = std::move(*handled.entry);
       continue;
@@ -77,6 +82,35 @@ net::Task<Handled> Clerk::forget(const core::Policy& policy, Entry entry, std::s
   if (handled.ok()) emit(Kind::forgotten, policy, entry, core::Actor::person, entry.found.record.status, remark);
   if (handled.result == Result::unavailable) emit(Kind::unconfirmed, policy, entry, core::Actor::person, 0, "forget");
   co_return handled;
+}
+
+net::Task<Handled> Clerk::order(const core::Policy& policy, Entry entry, core::Order order) {
+  using Kind = core::Event::Kind;
+  constexpr std::array kKinds{Kind::job_retried, Kind::job_compensated, Kind::job_resolved};
+  const core::Attempt attempt = entry.found.record.attempt;
+  while (true) {
+    std::optional<core::Job> job = core::decode_job(entry.found.record.job);
+    if (!job) co_return Handled{Result::no_record, {}, "this operation is no job"};
+    if (!job->stuck()) co_return Handled{Result::conflict, std::move(entry), "it does not need attention"};
+    if (entry.found.record.attempt != attempt)
+      co_return Handled{Result::conflict, std::move(entry), "it has run again since"};
+    core::obey(*job, order, entry.found.now);
+    Handled handled = co_await replace(policy, entry, core::record_after_order(policy, entry.found.record, *job));
+    if (handled.result == Result::conflict && handled.entry) {
+      entry = std::move(*handled.entry);
+      continue;
+    }
+    if (handled.ok())
+      emit(kKinds[static_cast<size_t>(order.verb)], policy, entry, core::Actor::person, order.answer.status,
+           order.remark);
+    if (handled.result == Result::unavailable)
+      emit(Kind::unconfirmed, policy, entry, core::Actor::person, 0, "order for a job");
+    co_return handled;
+  }
+}
+
+net::Task<Handled> Clerk::replace(const core::Policy& policy, Entry entry, std::string value) {
+  return swap(std::move(entry), write_of(policy, std::move(value), random_.revision()));
 }
 
 net::Task<Handled> Clerk::rewrite(Entry entry, std::string value) {

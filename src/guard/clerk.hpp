@@ -2,6 +2,7 @@
 
 #include "core/doubt.hpp"
 #include "core/event.hpp"
+#include "core/saga.hpp"
 #include "guard/random.hpp"
 #include "store/store.hpp"
 
@@ -62,13 +63,21 @@ class Clerk : Pinned {
   /// One page of `Store::list`.
   net::Task<Listed> list(store::Selection selection, std::string cursor);
 
+  net::Task<store::Work> find_work(size_t most) { return store_.find_work(most, net::after(timeout_)); }
+
   /// Settles `entry` if its attempt is still in doubt. The arguments must outlive the task.
   net::Task<Handled> resolve(const core::Policy& policy, Entry entry, const core::Resolution& resolution);
 
   /// Deletes `entry` if its attempt is still done, so that its key can run again.
   net::Task<Handled> forget(const core::Policy& policy, Entry entry, std::string_view remark);
 
-  /// Replaces an unfinished record if it has not changed, and leaves its expiry as it was.
+  /// Has a job go on, if it still needs attention as it did in `entry`.
+  net::Task<Handled> order(const core::Policy& policy, Entry entry, core::Order order);
+
+  /// Replaces a record if it has not changed.
+  net::Task<Handled> replace(const core::Policy& policy, Entry entry, std::string value);
+
+  /// The same for a doubt that stays one. It leaves its expiry as it was.
   net::Task<Handled> rewrite(Entry entry, std::string value);
 
   void emit(core::Event::Kind kind, const core::Policy& policy, const Entry& entry, core::Actor by, int status,

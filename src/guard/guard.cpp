@@ -22,6 +22,7 @@ Kind event_kind(const Admission& admission) {
     case Verdict::held_back: return Kind::held_back;
     case Verdict::replay:
     case Verdict::not_kept: return Kind::replayed;
+    case Verdict::accepted:
     case Verdict::in_progress: return Kind::in_progress;
     case Verdict::in_doubt: return Kind::found_in_doubt;
     case Verdict::payload_mismatch: return Kind::payload_mismatch;
@@ -61,9 +62,24 @@ net::Task<Admission> Guard::admit(const core::Policy& policy, const core::Operat
   }
 }
 
+net::Task<Admission> Guard::accept(const core::Policy& policy, const core::Operation& operation, std::string_view job) {
+  const Case asked{.policy = policy, .operation = operation, .job = job};
+  Admission admission = co_await try_admit(*store_, asked);
+  report(asked, admission);
+  co_return admission;
+}
+
+net::Task<Admission> Guard::recall(const core::Policy& policy, const core::Operation& operation) {
+  const Case asked{.policy = policy, .operation = operation, .only_look = true};
+  Admission admission = co_await try_admit(*store_, asked);
+  if (admission.verdict != Verdict::run) report(asked, admission);
+  co_return admission;
+}
+
 void Guard::report(const Case& asked, const Admission& admission) const {
   core::Event event{event_kind(admission),     asked.policy,   asked.operation, nullptr,
                     admission.record().status, admission.cause};
+  if (admission.claim && !asked.job.empty()) event.kind = Kind::accepted;
   if (admission.claim) event.attempt = &admission.claim->attempt();
   if (admission.entry.row) event.attempt = &admission.record().attempt;
   emit_(event);
@@ -84,12 +100,13 @@ net::Task<Admission> Guard::try_with_fallback(const Case& asked, core::OnStoreDo
 }
 
 net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
-  const auto& [policy, operation, brake] = asked;
+  const auto& [policy, operation, brake, job, only_look] = asked;
   const bool has_room = &store != store_.get() || late_write_count_ < kMaxLateWrites;
   // A key that may not be claimed may still have a result to replay.
-  bool may_claim = has_room && (brake == nullptr || !brake->engaged());
+  bool may_claim = has_room && !only_look && (brake == nullptr || !brake->engaged());
   const net::Deadline deadline = net::after(store_timeout_);
   auto claim = std::make_unique<Claim>(*this, store, policy, operation, brake);
+  if (!job.empty()) claim->leave_to_workers(job);
   while (true) {
     net::Task<store::Reply> asking = may_claim ? claim->take(deadline) : store.get(operation.id, deadline);
     store::Reply reply = co_await asking;
@@ -103,6 +120,7 @@ net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
       claim->follow(*entry);
     }
     if (may_claim) continue;
+    if (only_look) co_return Admission{Verdict::run};
     if (!has_room) co_return unavailable("too many writes are waiting for it");
     if (policy.max_doubts && !brake->lets_through(*policy.max_doubts, net::Clock::now()))
       co_return Admission{Verdict::held_back};

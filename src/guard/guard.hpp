@@ -46,7 +46,15 @@ class Guard : Pinned {
   /// Claims the operation, or says why not. The arguments must outlive the claim.
   net::Task<Admission> admit(const core::Policy& policy, const core::Operation& operation, const Aids& aids = kNoAids);
 
+  /// The same for an operation that workers are to carry out. A new one is stored with `job`, in one write.
+  net::Task<Admission> accept(const core::Policy& policy, const core::Operation& operation, std::string_view job);
+
+  /// Says why the operation could not be claimed; or `run`, and claims nothing.
+  net::Task<Admission> recall(const core::Policy& policy, const core::Operation& operation);
+
   Clerk& clerk() { return clerk_; }
+  store::Store& store() { return *store_; }
+  Random& random() { return random_; }
 
   /// Waits for the writes that the store has not yet taken. False if some are left at the deadline.
   net::Task<bool> drain(net::Deadline deadline) { return late_writes_.join(deadline); }
@@ -57,7 +65,9 @@ class Guard : Pinned {
   struct Case {
     const core::Policy& policy;
     const core::Operation& operation;
-    Brake* brake;
+    Brake* brake = nullptr;
+    std::string_view job{};
+    bool only_look = false;
   };
 
   net::Task<Admission> try_admit(store::Store& store, const Case& asked);

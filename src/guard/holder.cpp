@@ -1,8 +1,25 @@
 #include "guard/holder.hpp"
 
-#include "core/decisions.hpp"
-
 namespace semel::guard {
+namespace {
+
+store::Write terms_of(const core::Policy& policy, const core::Record& record, store::Revision revision) {
+  return {revision, core::lifetime(policy, record), "", core::is_unfinished(record), core::due_in(record)};
+}
+
+}  // namespace
+
+store::Write write_of(const core::Policy& policy, const core::Record& record, store::Revision revision) {
+  store::Write write = terms_of(policy, record, revision);
+  write.value = core::encode(record);
+  return write;
+}
+
+store::Write write_of(const core::Policy& policy, std::string encoded_record, store::Revision revision) {
+  store::Write write = terms_of(policy, core::decode(encoded_record).value_or(core::Record()), revision);
+  write.value = std::move(encoded_record);
+  return write;
+}
 
 net::Task<Holder::Result> Holder::write(const std::optional<store::Write>& next, net::Deadline deadline) {
   using Status = store::Reply::Status;

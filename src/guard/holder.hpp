@@ -1,9 +1,14 @@
 #pragma once
 
-#include "core/record.hpp"
+#include "core/decisions.hpp"
 #include "store/store.hpp"
 
 namespace semel::guard {
+
+inline constexpr int kRenewalsPerLease = 3;
+
+store::Write write_of(const core::Policy& policy, const core::Record& record, store::Revision revision);
+store::Write write_of(const core::Policy& policy, std::string encoded_record, store::Revision revision);
 
 /// All that it takes to write over a claimed row.
 struct Holder {

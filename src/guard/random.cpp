@@ -1,5 +1,6 @@
 #include "guard/random.hpp"
 
+#include <cmath>
 #include <stdexcept>
 
 #include <openssl/rand.h>
@@ -9,10 +10,10 @@ namespace semel::guard {
 core::Attempt Random::attempt() {
   core::Attempt attempt{};
   fill(attempt.data(), attempt.size());
-  attempt[6] = static_cast<char>((attempt[6] & 0x0f) | 0x40);
-  attempt[8] = static_cast<char>((attempt[8] & 0x3f) | 0x80);
-  return attempt;
+  return core::as_uuid(attempt);
 }
+
+double Random::chance() { return std::ldexp(static_cast<double>(revision()), -64); }
 
 store::Revision Random::revision() {
   store::Revision revision = 0;

@@ -12,6 +12,8 @@ class Random {
   /// A version 4 UUID.
   core::Attempt attempt();
   store::Revision revision();
+  /// From 0 to 1.
+  double chance();
 
  private:
   void fill(void* into, size_t size);

@@ -2,19 +2,9 @@
 #pragma once
 
 #include "http/client.hpp"
+#include "http/url.hpp"
 
 namespace semel::http {
-
-struct Url {
-  net::HostPort server;
-  bool tls = false;
-  /// The path and query, escaped.
-  std::string target = "/";
-
-  /// For messages. It leaves out the query, which may hold a secret.
-  [[nodiscard]] std::string name() const;
-  bool operator==(const Url&) const = default;
-};
 
 /// It points into text that must outlive the call.
 struct Ask {
@@ -23,6 +13,12 @@ struct Ask {
   std::vector<Header> headers{};
   std::string_view body{};
   size_t max_response_bytes = 1 * kMiB;
+  /// A larger body is then read and dropped, and is no failure.
+  bool drop_large_body = false;
+  /// `headers` are all that there are, `Host` too.
+  bool verbatim = false;
+  /// If set, is asked right before the first byte goes out.
+  std::function<bool()> may_send{};
 };
 
 struct Fetched {
@@ -31,10 +27,18 @@ struct Fetched {
   std::string body{};
   /// Why there is no whole answer. It never quotes the server.
   std::string failure{};
+  /// Whether the kernel accepted any byte. If not, the server cannot have seen the request.
+  bool sent = false;
+  bool too_large = false;
+  /// The end-to-end ones.
+  std::vector<std::pair<std::string, std::string>> headers{};
 };
 
 /// `client` must be one for the URL's server. Interim answers are skipped, no redirect is followed, and nothing is
 /// ever sent again.
 net::Task<Fetched> fetch(Client& client, const Url& url, Ask ask, net::Deadline deadline);
+
+/// How long a `Retry-After` says to wait. A value that cannot be read says no time at all.
+Duration read_retry_after(std::string_view value, Time now);
 
 }  // namespace semel::http

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "guard/guard.hpp"
+#include "jobs/intake.hpp"
 #include "jobs/terms.hpp"
 
 namespace semel::jobs {
 
-/// Every store's records, as one loop that serves no requests sees them: for operators, and for work on doubts.
+/// Every store's records, as one loop that serves no requests sees them: for operators, and for work on doubts and
+/// jobs.
 struct Office : Pinned {
   struct Desk {
     /// The store's, with no secret in it.
     std::string name;
     std::unique_ptr<guard::Guard> guard;
+    /// Null unless the store can hold jobs.
+    Intake* intake = nullptr;
 
     [[nodiscard]] guard::Clerk& clerk() const { return guard->clerk(); }
   };

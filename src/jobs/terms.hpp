@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/job.hpp"
 #include "core/policy.hpp"
 #include "http/fetch.hpp"
 
@@ -10,6 +11,8 @@ struct Terms {
   core::Policy policy;
   std::optional<http::Url> reconcile;
   std::string reconcile_token;
+  /// Set if its operations are jobs.
+  std::shared_ptr<const core::Plan> plan;
   /// For `https://` URLs.
   std::optional<net::TlsContext> tls;
 };

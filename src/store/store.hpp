@@ -25,6 +25,8 @@ struct Row {
   Time expires_at;
   std::string value;
   bool unfinished = false;
+  /// Only the stores inside this process give it back.
+  std::optional<Time> due_at{};
 };
 
 using SharedRow = std::shared_ptr<const Row>;
@@ -35,12 +37,15 @@ struct Write {
   std::string value;
   /// Such rows are few, and can be listed without reading the others.
   bool unfinished = false;
+  /// Makes it work, which `find_work` names from this long after the write. It must be unfinished, and never expire.
+  std::optional<Duration> due_in{};
 };
 
 inline SharedRow make_row(std::optional<Write> write, Time now) {
   if (!write) return nullptr;
+  const std::optional<Time> due_at = write->due_in ? std::optional(now + *write->due_in) : std::nullopt;
   return std::make_shared<Row>(
-      Row{write->revision, now, now + write->lifetime, std::move(write->value), write->unfinished});
+      Row{write->revision, now, now + write->lifetime, std::move(write->value), write->unfinished, due_at});
 }
 
 struct Reply {
@@ -92,6 +97,14 @@ struct Page {
   std::string_view failure{};
 };
 
+struct Work {
+  /// Those that have been due the longest come first.
+  std::vector<RowId> due{};
+  /// How many rows are work, due or not. It need only be set if no ids were asked for.
+  size_t total = 0;
+  std::string_view failure{};
+};
+
 inline constexpr std::string_view kBadCursor = "the cursor is not one that it gave";
 
 /// One loop's way into a store. An expired row is no row.
@@ -109,6 +122,10 @@ class Store : Pinned {
   /// Begin with an empty `cursor`. A row that is selected from the first page to the last is listed at least once, in
   /// no set order.
   virtual net::Task<Page> list(Selection selection, std::string cursor, net::Deadline deadline) = 0;
+
+  virtual net::Task<Work> find_work(size_t /*most*/, net::Deadline /*deadline*/) {
+    co_return Work{.failure = "it cannot hold jobs"};
+  }
 
   /// Why the store is set up so that it must not be used, and what to do; or nothing. Being out of reach is no such
   /// reason. It ends within about the store's time-out.

@@ -20,6 +20,10 @@ struct Wording {
 Wording wording(Kind kind) {
   switch (kind) {
     case Kind::claimed: return {Level::debug, "claimed"};
+    case Kind::accepted: return {Level::debug, "accepted"};
+    case Kind::job_retried: return {Level::info, "job retried"};
+    case Kind::job_compensated: return {Level::info, "job given up"};
+    case Kind::job_resolved: return {Level::info, "job's call taken as done"};
     case Kind::replayed: return {Level::debug, "replayed"};
     case Kind::in_progress: return {Level::debug, "found running"};
     case Kind::found_in_doubt: return {Level::debug, "found in doubt"};

@@ -149,7 +149,7 @@ MISTAKES = [
     ('store = "mysql://db"', ["directory"]),
     ('namespace = "${NOT_SET_ANYWHERE}"', ["NOT_SET_ANYWHERE", "not set"]),
 ]
-UNSUPPORTED = [ROUTE + 'mode = "async"', ROUTE + 'saga = "x"', 'queue = "kafka://h/t"', "[[saga]]"]
+UNSUPPORTED = ['queue = "kafka://h/t"']
 MISTAKES += [(text, ["not supported"]) for text in UNSUPPORTED]
 
 

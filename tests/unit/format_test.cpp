@@ -29,7 +29,7 @@ TEST(Format, ACallerIsAsInVersion1) {
 TEST(Format, ARecordIsAsInVersion1) {
   const Record record{Record::State::done, {}, {}, {}, Time(300ms), 0s, "k", "POST", "/", 201, Response{"OK", "", "b"}};
   EXPECT_EQ(to_hex(encode(record)),
-            "0101" + std::string(128, '0') + "ac0200016b04504f5354012fc9010000000001024f4b000162");
+            "0101" + std::string(128, '0') + "ac0200016b04504f5354012fc901000000000001024f4b000162");
 }
 
 }  // namespace

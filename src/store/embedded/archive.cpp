@@ -31,6 +31,8 @@ class RowKey {
   Bytes<1 + sizeof(RowId)> bytes_;
 };
 
+RowId id_in(const rocksdb::Slice& key) { return Unpacker(key.ToStringView().substr(1)).bytes<sizeof(RowId)>(); }
+
 /// Every failure comes back as a status. A log file would only add one: Debian's build aborts if it cannot be written.
 class NoLog final : public rocksdb::Logger {
  public:
@@ -113,6 +115,7 @@ rocksdb::Status write_file(rocksdb::SstFileWriter& file, const Table& rows, uint
     const RowKey key(*each.id, kMarkKeyPrefix);
     value.clear();
     if (each.row != nullptr && each.row->unfinished) out.time(each.row->expires_at);
+    if (each.row != nullptr && each.row->due_at) out.time(*each.row->due_at);
     status = value.empty() ? file.Delete(key.slice()) : file.Put(key.slice(), value.view());
   }
   return status.ok() ? file.Finish() : status;
@@ -163,7 +166,17 @@ bool Archive::offer_all(PageIds& ids) {
   how.fill_cache = false;
   const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(how));
   for (at->Seek(prefix + std::string(ids.start())); at->Valid() && at->key()[0] == prefix; at->Next()) {
-    if (!ids.offer(Unpacker(at->key().ToStringView().substr(1)).bytes<sizeof(RowId)>(), only_unfinished)) break;
+    if (!ids.offer(id_in(at->key()), only_unfinished)) break;
+  }
+  return at->status().ok();
+}
+
+bool Archive::for_each_due(const std::function<void(const RowId&, Time)>& visit) {
+  const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator({}));
+  for (at->Seek(std::string(1, kMarkKeyPrefix)); at->Valid() && at->key()[0] == kMarkKeyPrefix; at->Next()) {
+    Unpacker mark(at->value().ToStringView());
+    mark.time();
+    if (!mark.rest().empty()) visit(id_in(at->key()), mark.time());
   }
   return at->status().ok();
 }

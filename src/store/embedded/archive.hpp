@@ -37,6 +37,9 @@ class Archive : Pinned {
   /// Blocks. False if it cannot be read.
   bool offer_all(PageIds& ids);
 
+  /// The same for the rows that are work.
+  bool for_each_due(const std::function<void(const RowId&, Time)>& visit);
+
   [[nodiscard]] uint64_t bytes_on_disk() const;
 
   /// Adds the rows and the new checkpoint, durably and at once. Returns why it could not, or nothing.

@@ -38,6 +38,8 @@ class EmbeddedStore final : public Store {
     co_return co_await ids.fetch(*this, deadline);
   }
 
+  net::Task<Work> find_work(size_t most, net::Deadline /*deadline*/) override { co_return engine_.find_work(most); }
+
  private:
   static constexpr std::string_view kUnreadable = "a row cannot be read";
 

@@ -24,6 +24,7 @@ Engine::Engine(EmbeddedOptions options)
   if (recovered.older_through != 0) checkpoint_due_ = recovered.older_through;
   durable_ = recovered.through;
   pending_batch_ = recovered.through + 1;
+  index_work();
   check_room(0);
   writer_ = std::jthread([this] { write_batches(); });
   checkpointer_ = std::jthread([this] { make_checkpoints(); });
@@ -54,6 +55,7 @@ std::optional<Engine::Step> Engine::step(const RowId& id, const std::optional<Ch
   // A row that is older than this table may have left a mark in the archive. One that expired took its mark along.
   if (is_new) place->second.may_be_marked = row && row->unfinished;
   place->second.set(change->next, pending_batch_);
+  work_.replace(id, row, change->next);
   pending_.emplace_back(id, change->next);
   pending_bytes_ += kBytesAroundEachChange + (change->next ? change->next->value.size() : 0);
   return Step{{applied, nullptr, time}, pending_batch_};
@@ -70,6 +72,24 @@ bool Engine::offer_all(PageIds& ids) {
     }
   }
   return archive_.offer_all(ids);
+}
+
+Work Engine::find_work(size_t most) {
+  const Time time = now();
+  const Lock lock(mutex_);
+  return work_.find(most, time);
+}
+
+void Engine::index_work() {
+  const bool readable = archive_.for_each_due([&](const RowId& id, Time due_at) {
+    if (find(id) == nullptr) work_.add(id, due_at);
+  });
+  if (!readable) throw directory_.damage("its list of unfinished rows cannot be read");
+  for (const Table* table : {&active_, &retired_}) {
+    for (const auto& [id, entry] : *table) {
+      if (find(id) == &entry) work_.replace(id, nullptr, entry.row);
+    }
+  }
 }
 
 const Entry* Engine::find(const RowId& id) const {

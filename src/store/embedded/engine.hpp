@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "net/doorbell.hpp"
+#include "store/due_index.hpp"
 #include "store/embedded/archive.hpp"
 #include "store/embedded/journal.hpp"
 
@@ -47,6 +48,8 @@ class Engine : Pinned {
   /// Blocks. False if the archive cannot be read.
   bool offer_all(PageIds& ids);
 
+  Work find_work(size_t most);
+
   /// Has the waiting writes synced, and rings `bell` once when `batch` may have become durable.
   void commit(uint64_t batch, net::Doorbell& bell);
   void forget(net::Doorbell& bell);
@@ -63,6 +66,7 @@ class Engine : Pinned {
   [[nodiscard]] const Entry* find(const RowId& id) const;
   [[nodiscard]] std::string_view why_full() const;
 
+  void index_work();
   void write_batches();
   void write_batch(Lock& lock);
   std::error_code append(uint64_t number, const Changes& changes);
@@ -90,6 +94,7 @@ class Engine : Pinned {
   /// The table that was retired before, until the checkpoint thread frees it.
   Table dropped_;
   uint64_t generation_ = 0;
+  DueIndex work_;
   /// The last batch of `retired_`, until the archive has it.
   std::optional<uint64_t> checkpoint_due_;
   bool checkpoint_failing_ = false;

@@ -10,7 +10,7 @@ namespace semel::store::embedded {
 
 /// The first byte of the keys that hold rows.
 inline constexpr char kRowKeyPrefix = 'r';
-/// The same for the marks of unfinished rows. Like a row, a mark begins with its expiry.
+/// The same for the marks of unfinished rows. Like a row, a mark begins with its expiry. Work adds when it is due.
 inline constexpr char kMarkKeyPrefix = 'u';
 
 /// Makes compactions drop expired rows, and each file record when its rows expire.

@@ -38,6 +38,7 @@ void pack_row(Packer<Output>& out, const Row& row) {
   out.time(row.written_at);
   out.number(row.revision);
   out.number(row.unfinished ? 1 : 0);
+  out.time(row.due_at.value_or(Time()));
   out.text(row.value);
 }
 
@@ -47,6 +48,7 @@ inline SharedRow unpack_row(Unpacker& in) {
   row->written_at = in.time();
   row->revision = in.number();
   row->unfinished = in.number() != 0;
+  if (const Time due_at = in.time(); due_at != Time()) row->due_at = due_at;
   row->value = in.text();
   return row;
 }

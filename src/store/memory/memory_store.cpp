@@ -3,6 +3,8 @@
 #include <mutex>
 #include <set>
 
+#include "store/due_index.hpp"
+
 namespace semel::store {
 namespace {
 
@@ -38,9 +40,15 @@ class MemoryBackend final : public Backend {
     if (SharedRow row = make_row(std::move(next), now)) {
       bytes_ += cost(*row);
       by_expiry_.emplace(row->expires_at, id);
+      work_.replace(id, nullptr, row);
       rows_.emplace(id, std::move(row));
     }
     return {applied, nullptr, now};
+  }
+
+  Work find_work(size_t most) {
+    const std::lock_guard lock(mutex_);
+    return work_.find(most, options_.clock());
   }
 
   void offer_all(PageIds& ids) {
@@ -61,6 +69,7 @@ class MemoryBackend final : public Backend {
     if (entry == rows_.end()) return;
     bytes_ -= cost(*entry->second);
     by_expiry_.erase({entry->second->expires_at, id});
+    work_.replace(id, entry->second, nullptr);
     rows_.erase(entry);
   }
 
@@ -68,6 +77,7 @@ class MemoryBackend final : public Backend {
   std::mutex mutex_;
   RowMap<SharedRow> rows_;
   std::set<std::pair<Time, RowId>> by_expiry_;
+  DueIndex work_;
   size_t bytes_ = 0;
 };
 
@@ -89,6 +99,8 @@ class MemoryStore final : public Store {
     backend_.offer_all(ids);
     co_return co_await ids.fetch(*this, deadline);
   }
+
+  net::Task<Work> find_work(size_t most, net::Deadline /*deadline*/) override { co_return backend_.find_work(most); }
 
  private:
   MemoryBackend& backend_;

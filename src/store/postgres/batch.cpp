@@ -8,7 +8,8 @@ namespace {
 using Status = Reply::Status;
 
 constexpr const char* kApply =
-    "SELECT * FROM semel_apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)";
+    "SELECT * FROM semel_apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, "
+    "$20)";
 
 // The columns of its result.
 constexpr int kPlace = 0;
@@ -34,6 +35,7 @@ class CallArrays {
     revisions_.add(bigint(static_cast<int64_t>(write.revision)));
     lifetimes_.add(interval(write.lifetime));
     unfinisheds_.add(boolean(write.unfinished));
+    dues_.add(write.due_in ? Parameter(interval(*write.due_in)) : std::nullopt);
     records_.add(columns.record);
     responses_.add(columns.response);
     keys_.add(columns.key);
@@ -45,8 +47,8 @@ class CallArrays {
   }
 
   void move_to(std::vector<Parameter>& parameters) {
-    for (Array* array : {&ids_, &actions_, &expected_, &revisions_, &lifetimes_, &unfinisheds_, &records_, &responses_,
-                         &keys_, &methods_, &paths_, &payload_hashes_, &statuses_, &http_statuses_}) {
+    for (Array* array : {&ids_, &actions_, &expected_, &revisions_, &lifetimes_, &unfinisheds_, &dues_, &records_,
+                         &responses_, &keys_, &methods_, &paths_, &payload_hashes_, &statuses_, &http_statuses_}) {
       parameters.push_back(array->take());
     }
   }
@@ -58,6 +60,7 @@ class CallArrays {
   Array revisions_{Type::bigint};
   Array lifetimes_{Type::interval};
   Array unfinisheds_{Type::boolean};
+  Array dues_{Type::interval};
   Array records_{Type::bytea};
   Array responses_{Type::bytea};
   Array keys_{Type::text};

@@ -20,6 +20,15 @@ FROM (VALUES (1)) one LEFT JOIN (
   ORDER BY id LIMIT $6::integer
 ) page ON coalesce(bytes_before, 0) < $7::integer)sql";
 
+constexpr const char* kFindDue = R"sql(
+SELECT id FROM idempotent_inbox WHERE namespace = $1 AND due_at <= now() ORDER BY due_at LIMIT $2::integer)sql";
+
+constexpr const char* kCountWork = "SELECT count(*) FROM idempotent_inbox WHERE namespace = $1 AND due_at IS NOT NULL";
+
+std::string_view cause_of(const Failure& failure) {
+  return failure.kind == Failure::Kind::silent ? RemoteStore::kTooSlow : RemoteStore::kUnreachable;
+}
+
 Page read_page(const Rows& rows) {
   Page page{.now = rows.at(0, 0).time()};
   size_t bytes = 0;
@@ -49,8 +58,19 @@ net::Task<Page> list_page(Connection& connection, std::string_view space, const 
   };
   const Result result = co_await connection.transact(statements, patience);
   if (!result.failure) co_return read_page(result.rows);
-  co_return Page{.failure =
-                     result.failure->kind == Failure::Kind::silent ? RemoteStore::kTooSlow : RemoteStore::kUnreachable};
+  co_return Page{.failure = cause_of(*result.failure)};
+}
+
+net::Task<Work> find_work(Connection& connection, std::string_view space, size_t most, Duration patience) {
+  std::array statements{insist_on_indexes(), Statement{most == 0 ? kCountWork : kFindDue, {std::string(space)}}};
+  if (most != 0) statements.back().parameters.emplace_back(integer(static_cast<int32_t>(most)));
+  const Result result = co_await connection.transact(statements, patience);
+  if (result.failure) co_return Work{.failure = cause_of(*result.failure)};
+  if (most == 0) co_return Work{.total = static_cast<size_t>(result.rows.at(0, 0).number())};
+  Work work;
+  for (int row = 0; row < result.rows.size(); ++row)
+    work.due.push_back(Unpacker(result.rows.at(row, 0).bytes()).bytes<sizeof(RowId)>());
+  co_return work;
 }
 
 }  // namespace semel::store::postgres

@@ -9,4 +9,6 @@ namespace semel::store::postgres {
 net::Task<Page> list_page(Connection& connection, std::string_view space, const Selection& selection,
                           std::string_view after, Duration patience);
 
+net::Task<Work> find_work(Connection& connection, std::string_view space, size_t most, Duration patience);
+
 }  // namespace semel::store::postgres

@@ -21,6 +21,8 @@ CREATE TABLE idempotent_inbox (
   expires_at   timestamptz NOT NULL,
   revision     bigint NOT NULL,
   unfinished   boolean NOT NULL,
+  -- When a job next needs a worker. These rows are the outbox.
+  due_at       timestamptz,
   -- The stored value is these two, one after the other.
   record       bytea NOT NULL,
   response     bytea,
@@ -30,6 +32,8 @@ CREATE TABLE idempotent_inbox (
 -- Each version of a row is in just one of these.
 CREATE INDEX idempotent_inbox_unfinished ON idempotent_inbox (namespace, id) WHERE unfinished;
 CREATE INDEX idempotent_inbox_expiry ON idempotent_inbox (expires_at) WHERE NOT unfinished;
+
+CREATE INDEX idempotent_inbox_due ON idempotent_inbox (namespace, due_at) WHERE due_at IS NOT NULL;
 
 BEGIN
   ALTER TABLE idempotent_inbox ALTER response SET COMPRESSION lz4;
@@ -43,7 +47,7 @@ END;
 CREATE FUNCTION semel_apply(
   space text, lock_wait text, deadline timestamptz, max_bytes integer, awaited_ids bytea[],
   ids bytea[], actions text[], expected bigint[], revisions bigint[], lifetimes interval[], unfinisheds boolean[],
-  records bytea[], responses bytea[],
+  dues interval[], records bytea[], responses bytea[],
   keys text[], methods text[], paths text[], payload_hashes bytea[], statuses text[], http_statuses integer[])
 RETURNS TABLE (
   place integer, outcome text, told_at timestamptz,
@@ -87,9 +91,10 @@ BEGIN
   ), inserted AS (
     INSERT INTO idempotent_inbox (
       namespace, id, key, method, path, payload_hash, status, http_status,
-      created_at, updated_at, expires_at, revision, unfinished, record, response)
+      created_at, updated_at, expires_at, revision, unfinished, due_at, record, response)
     SELECT space, ids[i], keys[i], methods[i], paths[i], payload_hashes[i], statuses[i], http_statuses[i],
-      moment, moment, moment + lifetimes[i], revisions[i], unfinisheds[i], records[i], responses[i]
+      moment, moment, moment + lifetimes[i], revisions[i], unfinisheds[i], moment + dues[i],
+      records[i], responses[i]
     FROM calls WHERE is_first AND action = 'write' AND tid IS NULL
     ON CONFLICT DO NOTHING RETURNING id
   ), updated AS (
@@ -98,7 +103,7 @@ BEGIN
       status = statuses[i], http_status = http_statuses[i],
       created_at = CASE WHEN live THEN created_at ELSE moment END, updated_at = moment,
       expires_at = moment + lifetimes[i], revision = revisions[i], unfinished = unfinisheds[i],
-      record = records[i], response = responses[i]
+      due_at = moment + dues[i], record = records[i], response = responses[i]
     FROM calls WHERE is_first AND action = 'write' AND inbox.ctid = tid AND inbox.xmin = writer
     RETURNING id
   ), deleted AS (

@@ -31,6 +31,11 @@ class PostgresStore final : public RemoteStore {
     co_return co_await side_lane_.list(std::move(selection), std::move(*after), deadline);
   }
 
+  net::Task<Work> find_work(size_t most, net::Deadline deadline) override {
+    if (!breaker_.cause().empty()) co_return Work{.failure = breaker_.cause()};
+    co_return co_await side_lane_.find_work(most, deadline);
+  }
+
   net::Task<std::string> inspect() override {
     co_await tried_.wait_unless(objection_.has_value(), net::after(database_.options.timeout));
     co_return objection_.value_or("");

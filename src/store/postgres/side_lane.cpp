@@ -54,6 +54,13 @@ net::Task<Page> SideLane::list(Selection selection, std::string after, net::Dead
   co_return co_await list_page(*connection_, database_.space, selection, after, std::min(left, kLargeValuePatience));
 }
 
+net::Task<Work> SideLane::find_work(size_t most, net::Deadline deadline) {
+  Turn turn(*this);
+  const std::string_view cause = co_await wait_for(turn, deadline);
+  if (!cause.empty()) co_return Work{.failure = cause};
+  co_return co_await postgres::find_work(*connection_, database_.space, most, database_.options.timeout);
+}
+
 net::Task<> SideLane::see_through(Job job) {
   ++job_count_;
   Call& call = *job.call;

@@ -20,6 +20,7 @@ class SideLane : Pinned {
   [[nodiscard]] bool is_locked(const RowId& id) const { return locked_.contains(id); }
 
   net::Task<Page> list(Selection selection, std::string after, net::Deadline deadline);
+  net::Task<Work> find_work(size_t most, net::Deadline deadline);
 
  private:
   class Turn;

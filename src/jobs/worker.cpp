@@ -1,0 +1,99 @@
+#include "jobs/worker.hpp"
+
+#include "net/backoff.hpp"
+
+namespace semel::jobs {
+namespace {
+
+using Taking = Run::Taking;
+
+constexpr size_t kMaxBytesOfRunningJobs = 256 * kMiB;
+constexpr size_t kMaxTakenAtOnce = 128;
+constexpr size_t kContendedWindow = 8 * kMaxTakenAtOnce;
+
+}  // namespace
+
+net::Task<> Worker::await_room() {
+  while (busy_ >= concurrency_ || bytes_ >= kMaxBytesOfRunningJobs) co_await changed_.wait();
+}
+
+net::Task<size_t> Worker::take_due(const Office::Desk& desk) {
+  co_await await_room();
+  const size_t wanted = contended_ ? kContendedWindow : std::min(concurrency_ - busy_, kMaxTakenAtOnce);
+  store::Work work = co_await desk.clerk().find_work(wanted);
+  // Workers that all went for the oldest would mostly lose to each other.
+  if (contended_) std::ranges::shuffle(work.due, shuffler_);
+  work.due.resize(std::min({work.due.size(), concurrency_ - busy_, kMaxTakenAtOnce}));
+
+  const auto tally = std::make_shared<Tally>(Tally{work.due.size(), 0});
+  for (const store::RowId& id : work.due) runs_.spawn(count_if_taken(desk, id, tally));
+  while (tally->open > 0) co_await changed_.wait();
+  contended_ = tally->taken < work.due.size();
+  co_return tally->taken;
+}
+
+net::Task<> Worker::count_if_taken(const Office::Desk& desk, store::RowId id, std::shared_ptr<Tally> tally) {
+  ++busy_;
+  const Taking taking = co_await take(desk, id);
+  if (taking == Taking::taken) {
+    ++tally->taken;
+  } else {
+    --busy_;
+  }
+  --tally->open;
+  changed_.notify();
+}
+
+net::Task<> Worker::consume(Broker& broker) {
+  while (true) {
+    co_await await_room();
+    Delivery delivery = co_await broker.receive();
+    const std::optional<std::string> id = from_hex(delivery.body);
+    if (id && id->size() == sizeof(store::RowId)) {
+      runs_.spawn(take_delivered(broker, std::move(delivery), Unpacker(*id).bytes<sizeof(store::RowId)>()));
+    } else {
+      broker.set_aside(delivery);
+    }
+  }
+}
+
+/// The message is done with as soon as the job's lease is stored, so a slow job holds up no other.
+net::Task<> Worker::take_delivered(Broker& broker, Delivery delivery, store::RowId id) {
+  ++busy_;
+  Taking taking = Taking::no_record;
+  for (const Office::Desk& desk : office_.desks) {
+    if (desk.intake == nullptr || taking != Taking::no_record) continue;
+    taking = co_await take(desk, id);
+    for (net::Backoff pauses(10ms, 1s); taking == Taking::store_down && !stopping_;) {
+      co_await net::sleep(pauses.next());
+      taking = co_await take(desk, id);
+    }
+  }
+  if (taking != Taking::store_down) broker.acknowledge(delivery);
+  if (taking != Taking::taken) --busy_;
+  changed_.notify();
+}
+
+/// A job that is taken runs on in the caller's place among the `busy_`.
+net::Task<Taking> Worker::take(const Office::Desk& desk, store::RowId id) {
+  auto run = std::make_unique<Run>(office_, desk, caller_, id);
+  const Taking taking = co_await run->take();
+  if (taking == Taking::taken) runs_.spawn(carry_on(std::move(run)));
+  co_return taking;
+}
+
+net::Task<> Worker::carry_on(std::unique_ptr<Run> run) {
+  const size_t bytes = run->bytes();
+  bytes_ += bytes;
+  co_await run->carry_on(stopping_);
+  bytes_ -= bytes;
+  --busy_;
+  changed_.notify();
+}
+
+net::Task<bool> Worker::drain(net::Deadline deadline) {
+  stopping_ = true;
+  return runs_.join(deadline);
+}
+
+}  // namespace semel::jobs
