@@ -73,13 +73,14 @@ class Semel:
             "config": self.config if config else None,
             "threads": 2,
         } | flags
+        self.command = "serve"
         self.process = None
         self.lines = []
         self.links = weakref.WeakSet()
 
     def words(self, **flags):
         given = (self.flags | flags).items()
-        return ["serve", *(f"--{name.replace('_', '-')}={value}" for name, value in given if value is not None)]
+        return [self.command, *(f"--{name.replace('_', '-')}={value}" for name, value in given if value is not None)]
 
     def launch(self):
         # The log is a pipe, so that a limit on file size reaches only the store.
