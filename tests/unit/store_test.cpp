@@ -147,6 +147,32 @@ TEST_P(EveryStore, ListsInPagesAndByPrefix) {
   EXPECT_EQ(loop.run(store->list({}, "not a cursor", net::kNever)).failure, kBadCursor);
 }
 
+TEST_P(EveryStore, FindsWorkWhenItIsDueAndOldestFirst) {
+  const auto find = [&](size_t most) { return loop.run(store->find_work(most, net::kNever)); };
+  if (find(0).failure == "it cannot hold jobs") return;
+  const auto work = [](Revision revision, Duration due_in) {
+    return Write{revision, kForever, std::string(9000, 'x'), true, due_in};
+  };
+  let_pass(swap(1, {}, work(1, 0s)).now + 2ms);
+  swap(2, {}, work(1, 0s));
+  swap(3, {}, work(1, 1h));
+  swap(4, {}, Write{1, 1h, "a doubt", true});
+  EXPECT_EQ(find(10).due, std::vector({id_of(1), id_of(2)}));
+  EXPECT_EQ(find(1).due, std::vector({id_of(1)}));
+  EXPECT_EQ(find(0).total, 3U);
+
+  swap(1, 1, Write{2, 1h, "ended"});
+  swap(2, 1, work(2, 1h));
+  swap(3, 1, work(2, 0s));
+  if (GetParam().starts_with("embedded")) {
+    close();
+    use(open_embedded(embedded()));
+  }
+  EXPECT_EQ(find(10).due, std::vector({id_of(3)}));
+  swap(3, 2, std::nullopt);
+  EXPECT_EQ(find(0).total, 1U);
+}
+
 TEST_P(EveryStore, CallsForOneRowThatComeTogetherHaveOneWinner) {
   for (const std::optional<Revision> expected : {std::optional<Revision>(), std::optional<Revision>(1)}) {
     std::array<net::Task<Reply>, 8> calls;
