@@ -3,10 +3,11 @@
 import gzip
 
 import pytest
-from jobs import ASYNC, SECRET, outcome, page, script, start_worker
 from rig import free_port, new_key, run, until
 from scripted_api import Call
 from wire import HOST, PAYMENT
+
+from jobs import ASYNC, SECRET, outcome, page, script, start_worker
 
 on_job_stores = pytest.mark.on_stores("embedded", "postgres")
 ALICE, BOB = {"Authorization": "Bearer alice-s3cr3t"}, {"Authorization": "Bearer bob"}

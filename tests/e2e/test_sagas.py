@@ -5,9 +5,10 @@ import json
 import time
 
 import pytest
-from jobs import SECRET, STEPS, outcome, page, paths, saga, script
 from rig import new_key, run, until
 from scripted_api import Call
+
+from jobs import SECRET, STEPS, outcome, page, paths, saga, script
 
 on_job_stores = pytest.mark.on_stores("embedded", "postgres")
 SOON = {"Retry-After": "0"}

@@ -271,10 +271,12 @@ def test_a_port_in_use_is_not_shared(shop):
 
 
 @contextlib.contextmanager
-def demo(folder, stdout=subprocess.PIPE):
+def demo(folder, stdout=subprocess.PIPE, script=DEMO):
     """Runs the demo, and afterwards checks that it left no process or file."""
     env = {**os.environ, "TMPDIR": str(folder)}
-    with subprocess.Popen([sys.executable, DEMO], env=env, stdout=stdout, text=True, start_new_session=True) as process:
+    with subprocess.Popen(
+        [sys.executable, script], env=env, stdout=stdout, text=True, start_new_session=True
+    ) as process:
         try:
             yield process
             with pytest.raises(ProcessLookupError):
@@ -331,3 +333,10 @@ def test_on_a_terminal_the_demo_stays_up_with_a_request_to_try(tmp_path):
         # Ctrl-C reaches the whole group.
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(30) == 0
+
+
+def test_the_saga_demo_shows_a_success_an_undoing_and_a_kill(tmp_path):
+    with demo(tmp_path, script=DEMO.with_name("saga_demo.py")) as process:
+        output = process.communicate(timeout=120)[0]
+    assert process.returncode == 0, output
+    assert [output.count(path) for path in ("/inventory/reserve", "/fraud/check", "/ledger/refund")] == [3, 4, 1]
