@@ -46,7 +46,7 @@ class Contender:
             yield rig
 
 
-def start_semel(rig: Rig, policy: Command = ()) -> None:
+def start_semel(rig: Rig, policy: Command = (), settings: str = "") -> None:
     admin_port = free_port()
 
     def ready() -> bool:
@@ -63,6 +63,9 @@ def start_semel(rig: Rig, policy: Command = ()) -> None:
         *("--admin", f"127.0.0.1:{admin_port}"),
         *("--store", rig.store_url or rig.directory / "store"),
     ]
+    if settings:
+        (rig.directory / "semel.toml").write_text(settings)
+        command = [*command, "--config", rig.directory / "semel.toml"]
     rig.start("semel", command, rig.port).wait_until(ready)
 
 
@@ -123,6 +126,13 @@ def _start_spring(rig: Rig) -> None:
         measure(rig, "first", seconds=6, connections=4)
         measure(rig, "replay", seconds=2, connections=4)
         measure(rig, "first", seconds=1)
+
+
+def start_dbos(rig: Rig) -> None:
+    install = ["npm", "install", "--engine-strict", "--no-package-lock", "--no-audit", "--no-fund"]
+    script = _build("dbos", install, "node_modules").with_name("main.js")
+    rig.store_url = postgres.start(rig)
+    _start_peer(rig, "dbos", ["node", script, str(rig.port), str(rig.api_port), rig.store_url], rig.port)
 
 
 def _build(peer: str, command: Command, product: str) -> Path:

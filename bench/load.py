@@ -80,13 +80,8 @@ def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNEC
     command = _wrk_command(rig, work, seconds, connections)
     executions_before = rig.executions()
     usage = watch(rig, command)
-    result: dict[str, int] = json.loads(usage.output.splitlines()[-1])
+    result = answers_in(usage.output)
     answered = result["answered"]
-    if result["bad_statuses"] or result["socket_errors"] or not answered:
-        raise VoidRun(
-            f"{answered:,} answers, {result['bad_statuses']:,} with an error status, "
-            f"and {result['socket_errors']:,} socket errors or time-outs"
-        )
     executed = rig.executions() - executions_before
     # Each connection may have a request in flight when wrk stops.
     fewest, most = (0, 0) if work == "replay" else (answered, answered + connections)
@@ -94,6 +89,22 @@ def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNEC
         raise VoidRun(f"the API ran {executed:,} requests for {answered:,} answers")
 
     return usage.run(answered, answered / result["duration_us"] * 1e6, result["p50_us"], result["p99_us"])
+
+
+def run_wrk(rig: Rig, work: Work, seconds: int) -> str:
+    """Returns as soon as the load ends, whatever the rig still has to do."""
+    command = pinned(LOAD_CORE, _wrk_command(rig, work, seconds, client.CONNECTIONS))
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def answers_in(wrk_output: str) -> dict[str, int]:
+    result: dict[str, int] = json.loads(wrk_output.splitlines()[-1])
+    if result["bad_statuses"] or result["socket_errors"] or not result["answered"]:
+        raise VoidRun(
+            f"{result['answered']:,} answers, {result['bad_statuses']:,} with an error status, "
+            f"and {result['socket_errors']:,} socket errors or time-outs"
+        )
+    return result
 
 
 def _wrk_command(rig: Rig, work: Work, seconds: int, connections: int) -> Command:

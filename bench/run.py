@@ -25,6 +25,8 @@ from report import paragraph, progress
 from rig import SCRATCH
 from session import Session
 
+import jobs
+
 RACES = {
     "first": races.first,
     "replay": races.replay,
@@ -34,7 +36,7 @@ RACES = {
     "postgres": races.on_postgres,
 }
 SEMEL_ALONE = {"stored-keys": capacity.stored_keys, "idle": capacity.idle_connections, "bodies": bodies.bodies}
-SCENARIOS: dict[str, Callable[[Session], None]] = {**RACES, "sizing": sizing.sizing, **SEMEL_ALONE}
+SCENARIOS: dict[str, Callable[[Session], None]] = {**RACES, "sizing": sizing.sizing, "jobs": jobs.jobs, **SEMEL_ALONE}
 
 
 def positive(text: str) -> int:

@@ -1,0 +1,127 @@
+"""Long work: how fast it is accepted, and how fast three-step sagas get done."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import client
+import postgres
+from contenders import CONTENDERS, start_dbos, start_semel
+from load import answers_in, measure, run_wrk
+from process import VoidRun
+from report import paragraph, progress, table
+from rig import Rig
+from session import Session
+
+STEPS = ("reserve", "charge", "ship")
+STALL_S = 60
+
+
+@dataclass(frozen=True)
+class Setup:
+    title: str
+    on_postgres: bool
+    # Starts the queue if it is not the store, and returns its URL.
+    queue: Callable[[Rig], str] | None = None
+
+
+EMBEDDED, POSTGRES = Setup("Embedded store", False), Setup("PostgreSQL", True)
+SETUPS = [EMBEDDED, POSTGRES]
+DBOS = "DBOS Transact on PostgreSQL"
+FIRST = "First executions, embedded store"
+
+
+def jobs(session: Session) -> None:
+    os.environ["SEMEL_SECRET"] = os.urandom(32).hex()
+    accepts: dict[str, list[float]] = {}
+    sagas: dict[str, list[float]] = {}
+    with ExitStack() as rigs:
+        plain = rigs.enter_context(CONTENDERS["semel"].running(session.programs))
+        working = {each.title: rigs.enter_context(_semel(session, each, workers=True)) for each in SETUPS}
+        if dbos := _dbos(session, rigs):
+            working[DBOS] = dbos
+        for rig in working.values():
+            _sagas_per_second(rig, 1)
+        for round_number in range(1, session.rounds + 1):
+            accepts.setdefault(FIRST, []).append(measure(plain, "first", session.seconds).per_second)
+            for setup in SETUPS:
+                # Afresh each time, since nothing takes its backlog away.
+                with _semel(session, setup, workers=False) as rig, rig.expecting_executions(0):
+                    _accept(rig, 1)
+                    accepts.setdefault(setup.title, []).append(_accept(rig, session.seconds)[1])
+            for title, rig in working.items():
+                # The work goes on for several times as long as the load.
+                sagas.setdefault(title, []).append(_sagas_per_second(rig, max(1, session.seconds // 3)))
+                progress(f"Sagas, round {round_number}, {title}: {sagas[title][-1]:,.0f} per s")
+    _report(session, *({title: statistics.median(runs) for title, runs in each.items()} for each in (accepts, sagas)))
+
+
+def _report(session: Session, accepts: dict[str, float], sagas: dict[str, float]) -> None:
+    rows = [
+        [title, *(f"{each[title]:,.0f}" if title in each else "" for each in (accepts, sagas))]
+        for title in accepts | sagas
+    ]
+    table("Long work", ["Set-up", "Accepts per s", "Three-step sagas per s"], rows)
+    target = session.verdicts.target
+    ratio = accepts[EMBEDDED.title] / accepts[FIRST]
+    target("Accepts, embedded store", "at least first executions", f"{ratio:.2f}x", ratio >= 1)
+    ratio = sagas[EMBEDDED.title] / accepts[FIRST]
+    target("Sagas, embedded store", "0.2x first executions", f"{ratio:.2f}x", ratio >= 0.2)
+    if DBOS in sagas:
+        ratio = sagas[POSTGRES.title] / sagas[DBOS]
+        target("Sagas, PostgreSQL", "5x DBOS Transact", f"{ratio:.2f}x", ratio >= 5)
+
+
+@contextmanager
+def _semel(session: Session, setup: Setup, workers: bool) -> Iterator[Rig]:
+    with Rig(session.programs) as rig:
+        rig.start_api()
+        if setup.on_postgres:
+            rig.store_url = postgres.start(rig)
+        lines = [f'queue = "{setup.queue(rig)}"'] if setup.queue else []
+        lines += ["[jobs]", "backlog = 10000000", f"in_gateway = {str(workers).lower()}"]
+        lines += ["[defaults]", 'saga = "order"', 'authorize = "none"', "[[saga]]", 'name = "order"']
+        for name in STEPS:
+            action = f'action = "http://127.0.0.1:{rig.api_port}/{name}"'
+            lines += ["[[saga.step]]", f'name = "{name}"', action, "idempotent = true"]
+        start_semel(rig, settings="\n".join(lines))
+        yield rig
+
+
+def _dbos(session: Session, rigs: ExitStack) -> Rig | None:
+    rig = rigs.enter_context(Rig(session.programs))
+    rig.start_api()
+    try:
+        start_dbos(rig)
+    except (VoidRun, OSError) as error:
+        paragraph(f"Skipped {DBOS}, which needs npm and Node 20: {error}")
+        return None
+    return rig
+
+
+def _accept(rig: Rig, seconds: int) -> tuple[int, float]:
+    """Returns how many were accepted, and how many a second."""
+    result = answers_in(run_wrk(rig, "first", seconds))
+    return result["answered"], result["answered"] / result["duration_us"] * 1e6
+
+
+def _sagas_per_second(rig: Rig, seconds: int) -> float:
+    """From the first request to the last step's call, so accepting is part of it."""
+    before, began = rig.executions(), time.monotonic()
+    accepted, _ = _accept(rig, seconds)
+    calls, moved_at = 0, time.monotonic()
+    while calls < len(STEPS) * accepted:
+        time.sleep(0.02)
+        if (now := rig.executions() - before) > calls:
+            calls, moved_at = now, time.monotonic()
+        elif time.monotonic() - moved_at > STALL_S:
+            raise VoidRun(f"the API got only {calls:,} calls for {accepted:,} sagas")
+    rig.wait_until_quiet()
+    # Each connection may have had one more accepted when wrk stopped.
+    calls = rig.executions() - before
+    if calls > len(STEPS) * (accepted + client.CONNECTIONS):
+        raise VoidRun(f"the API got {calls:,} calls for {accepted:,} sagas")
+    return accepted / (moved_at - began)
