@@ -1,0 +1,79 @@
+// The real gateway, in front of an API that counts its calls.
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startSemel } from "../../../examples/checkout/programs.js";
+import { startBadNetwork } from "../../../examples/checkout/shop.js";
+import { pendingKey } from "../src/index.js";
+import { clients, drop, held, newAction, reply, serve, type Step, unknown } from "./support.js";
+
+async function guarded(settings: string, ...steps: Step[]) {
+  const api = await serve(...steps);
+  const semel = await startSemel(api.origin, `[defaults]\n${settings}`);
+  onTestFinished(semel.stop);
+  const network = { toLose: 0 };
+  const { url, stop } = await startBadNetwork(semel.url, network);
+  onTestFinished(stop);
+  return { api, network, url: `${url}/pay` };
+}
+
+const paid = reply(201, {}, "paid");
+const PAID = { status: 201, body: Buffer.from("paid") };
+
+describe.each(clients.slice(0, 2))("$name", ({ client }) => {
+  test("lost responses make one charge", async () => {
+    const { api, network, url } = await guarded('fingerprint = "bytes"', paid);
+    const body = new FormData();
+    body.set("amount", "500");
+    network.toLose = 2;
+    expect(await client()(url, { body })).toEqual(PAID);
+    expect([api.seen.length, network.toLose]).toEqual([1, 0]);
+  });
+
+  test("a slow answer is waited for, through 504 and 409", async () => {
+    const work = held();
+    const { api, url } = await guarded('timeout = "50ms"', work.step);
+    const action = newAction();
+    const impatient = client({ attempts: 1 });
+    expect((await unknown(impatient(url, { action }), "in-progress")).response?.status).toBe(504);
+    expect((await unknown(impatient(url, { action }), "in-progress")).response?.status).toBe(409);
+    const call = client({ attempts: 30 })(url, { action });
+    await work.answer(paid);
+    expect(await call).toEqual(PAID);
+    expect(api.seen).toHaveLength(1);
+  });
+
+  test("the API's own 409 is the answer, even after a loss", async () => {
+    const { api, network, url } = await guarded("", reply(409, { "Retry-After": 0 }));
+    network.toLose = 1;
+    expect((await client()(url)).status).toBe(409);
+    expect(api.seen).toHaveLength(2);
+  });
+
+  test.each([
+    ["fails", reply(500)],
+    ["hangs up", drop],
+  ])("an API that %s leaves the action in doubt", async (_, step) => {
+    const { api, url } = await guarded("", step);
+    const [action, post] = [newAction(), client({ budgetMs: 25_000 })];
+    await unknown(post(url, { action }), "outcome-unknown");
+    await unknown(post(url, { action }), "outcome-unknown");
+    expect(api.seen).toHaveLength(1);
+  });
+
+  test("after a loss, neither an edit nor another login makes a second charge", async () => {
+    const { api, network, url } = await guarded("", paid);
+    const post = client({ attempts: 1 });
+    const order = { action: newAction(), body: "500", headers: { Authorization: "Bearer old" } };
+    network.toLose = 1;
+    await unknown(post(url, order), "no-answer");
+    await unknown(post(url, { ...order, body: "600" }), "payload-mismatch");
+    await unknown(post(url, { ...order, headers: { Authorization: "Bearer new" } }), "caller-mismatch");
+    expect(await post(url, order)).toEqual(PAID);
+    expect([api.seen.length, pendingKey(order.action)]).toEqual([1, undefined]);
+  });
+
+  test("a response that was not kept is not taken for a refusal", async () => {
+    const { network, url } = await guarded("keep_response = false", paid);
+    network.toLose = 1;
+    await unknown(client()(url), "response-not-kept");
+  });
+});

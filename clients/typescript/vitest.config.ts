@@ -1,0 +1,8 @@
+import { defineConfig } from "vitest/config";
+
+// Only a failing test waits this long.
+const patienceMs = 60_000;
+
+export default defineConfig({
+  test: { testTimeout: patienceMs, hookTimeout: patienceMs, expect: { poll: { timeout: patienceMs / 2 } } },
+});
