@@ -13,6 +13,8 @@ if [[ ! -f $tools/installed || $(<"$tools/installed") != "${wanted[*]}" ]]; then
   echo "${wanted[*]}" >"$tools/installed"
 fi
 
+scripts/client.sh "$1"
+
 if [[ $1 == format ]]; then
   sources '*.cpp' '*.hpp' | xargs -0 clang-format-19 -i
   exec "$tools/bin/ruff" format --quiet .

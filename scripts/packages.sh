@@ -10,6 +10,7 @@ build_packages=(
 )
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-jwt python3-cryptography openssl)
 server_packages=(redis-server redis-sentinel postgresql pgbouncer libfaketime python3-redis python3-psycopg2)
+recipe_packages=(python3-django)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
 
