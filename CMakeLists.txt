@@ -30,6 +30,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis>=0.14)
 pkg_check_modules(pq REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(codings REQUIRED IMPORTED_TARGET libbrotlidec libzstd)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core>=1.0)
 # Not through pkg-config, which would ask for the headers of cjose's own JSON library too.
 find_path(cjose_INCLUDE_DIR cjose/cjose.h REQUIRED)
 find_library(cjose_LIBRARY cjose REQUIRED)

@@ -47,11 +47,9 @@ class Contender:
 
 
 def start_semel(rig: Rig, policy: Command = (), settings: str = "") -> None:
-    admin_port = free_port()
-
     def ready() -> bool:
         try:
-            client.get(admin_port, "/readyz")
+            client.get(rig.admin_port, "/readyz")
         except (OSError, VoidRun):
             return False
         return True
@@ -60,13 +58,17 @@ def start_semel(rig: Rig, policy: Command = (), settings: str = "") -> None:
         *(*policy, rig.programs / "semel", "serve"),
         *("--upstream", f"http://127.0.0.1:{rig.api_port}"),
         *("--listen", f"127.0.0.1:{rig.port}"),
-        *("--admin", f"127.0.0.1:{admin_port}"),
+        *("--admin", f"127.0.0.1:{rig.admin_port}"),
         *("--store", rig.store_url or rig.directory / "store"),
     ]
     if settings:
         (rig.directory / "semel.toml").write_text(settings)
         command = [*command, "--config", rig.directory / "semel.toml"]
     rig.start("semel", command, rig.port).wait_until(ready)
+
+
+def _start_semel_traced(rig: Rig) -> None:
+    start_semel(rig, ("env", f"OTEL_EXPORTER_OTLP_ENDPOINT={rig.start_collector()}"))
 
 
 def _start_semel_on_redis(rig: Rig) -> None:
@@ -152,6 +154,7 @@ CONTENDERS = {
     contender.name: contender
     for contender in [
         Contender("semel", "Semel", (), start_semel),
+        Contender("semel-traced", "Semel, tracing every request", (), _start_semel_traced),
         Contender("semel-redis", "Semel + Redis", ("redis-server", "redis-cli"), _start_semel_on_redis),
         Contender("semel-postgres", "Semel + PostgreSQL", POSTGRES_TOOLS, _start_semel_on_postgres),
         Contender(

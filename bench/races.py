@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from client import CONNECTIONS
+from client import CONNECTIONS, get
 from contenders import CONTENDERS
 from load import Run, Work, medians
 from process import VoidRun
@@ -53,6 +53,18 @@ def one_connection(session: Session) -> None:
         ours, theirs = results["semel"].p50_us, results[rival].p50_us
         target = "median no higher than the nginx peer with `appendfsync always`"
         session.verdicts.target(title, target, f"{ours:,.0f} µs against {theirs:,.0f} µs", ours <= theirs)
+
+
+def tracing(session: Session) -> None:
+    ours = "semel-traced"
+    works: dict[str, Work] = {"First executions, traced": "first", "Replays, traced": "replay"}
+    for title, work in works.items():
+        results = _race(session, title, work, ["semel", ours], rivals=["semel"])
+        if {"semel", ours} <= results.keys() and (rig := session.rig(ours)):
+            if "idempotency_spans_dropped_total 0" not in get(rig.admin_port, "/metrics").decode().splitlines():
+                raise VoidRun("spans were dropped")
+            cost = 1 - results[ours].per_second / results["semel"].per_second
+            session.verdicts.target(title, "costs under 20% of the rate", f"{cost:.1%}", cost < 0.2)
 
 
 def _charted_race(session: Session, title: str, work: Work, names: Sequence[str]) -> dict[str, Run]:

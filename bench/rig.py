@@ -27,6 +27,7 @@ class Rig(ExitStack):
         self.programs = programs
         self.port = free_port()
         self.api_port = free_port()
+        self.admin_port = free_port()
         # The gateway and its store: those whose CPU and memory are charged to the contender.
         self.processes: list[Process] = []
         # Where the store is a server.
@@ -40,6 +41,12 @@ class Rig(ExitStack):
 
     def start_api(self) -> None:
         self._spawn("api", [self.programs / "bench-api", str(self.api_port)], LOAD_CORE, self.api_port)
+
+    def start_collector(self) -> str:
+        """Returns the URL of a server that reads spans and forgets them."""
+        port = free_port()
+        self._spawn("collector", [self.programs / "bench-api", str(port)], LOAD_CORE, port)
+        return f"http://127.0.0.1:{port}"
 
     def start(self, name: str, command: Command, port: int) -> Process:
         """Starts a part of the contender, and waits until it listens on the port."""

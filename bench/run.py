@@ -32,6 +32,7 @@ RACES = {
     "replay": races.replay,
     "unguarded": races.unguarded,
     "one-connection": races.one_connection,
+    "tracing": races.tracing,
     "redis": races.on_redis,
     "postgres": races.on_postgres,
 }
@@ -88,7 +89,7 @@ def prepare() -> None:
     # Debian puts nginx where only root looks.
     os.environ["PATH"] = os.pathsep.join([*postgres.program_folders(), os.environ["PATH"], "/usr/sbin"])
     # Semel and PostgreSQL are measured on their defaults, whatever the caller's shell has set.
-    for name in [name for name in os.environ if name.startswith(("SEMEL_", "PG"))]:
+    for name in [name for name in os.environ if name.startswith(("SEMEL_", "OTEL_", "PG"))]:
         del os.environ[name]
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)

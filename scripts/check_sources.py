@@ -15,7 +15,7 @@ MAY_USE = {
     "guard": "core net store",
     "jobs": "core net store guard http",
     "gateway": "core net store guard http jobs",
-    "telemetry": "core",
+    "telemetry": "core net http store",
     "admin": "core net store guard http jobs telemetry",
 }
 WIRING = {"config", "cli"}

@@ -6,16 +6,18 @@ build_packages=(
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
   libuv1-dev libssl-dev librocksdb-dev libhiredis-dev libpq-dev libxxhash-dev libjemalloc-dev
   zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev
-  libtomlplusplus-dev libcli11-dev libspdlog-dev libfmt-dev libcpp-httplib-dev
+  libtomlplusplus-dev libcli11-dev libspdlog-dev prometheus-cpp-dev libfmt-dev libcpp-httplib-dev
 )
 test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-jwt python3-cryptography openssl)
-server_packages=(redis-server redis-sentinel postgresql pgbouncer libfaketime python3-redis python3-psycopg2)
+server_packages=(
+  redis-server redis-sentinel postgresql pgbouncer prometheus libfaketime python3-redis python3-psycopg2
+)
 recipe_packages=(python3-django)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
 
 # Debian starts these when it installs them. The tests and the benchmark run servers of their own.
-services=(redis-server redis-sentinel postgresql pgbouncer nginx)
+services=(redis-server redis-sentinel postgresql pgbouncer nginx prometheus)
 
 has_packages() {
   local states

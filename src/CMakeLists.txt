@@ -27,6 +27,10 @@ semel_folder(gateway/jwt semel-core semel-http PRIVATE Boost::json ${cjose_LIBRA
 target_include_directories(semel-gateway-jwt SYSTEM PRIVATE ${cjose_INCLUDE_DIR})
 semel_folder(gateway semel-gateway-jwt semel-jobs PRIVATE Boost::json)
 semel_folder(telemetry semel-core PRIVATE spdlog::spdlog Boost::json)
+semel_folder(telemetry/metrics semel-core semel-net PkgConfig::prometheus)
+semel_folder(telemetry/spool semel-telemetry semel-net)
+semel_folder(telemetry/traces semel-telemetry-spool semel-http PRIVATE Boost::json ZLIB::ZLIB)
+semel_folder(telemetry/audit semel-telemetry-spool semel-store-postgres PRIVATE Boost::json)
 semel_folder(admin semel-jobs PRIVATE Boost::url)
 semel_folder(config semel-gateway semel-store-postgres semel-store-redis semel-telemetry
   PRIVATE tomlplusplus::tomlplusplus Boost::url)
@@ -38,6 +42,7 @@ add_custom_command(OUTPUT console_files.cpp DEPENDS ${console_files} admin/embed
           -P ${CMAKE_CURRENT_SOURCE_DIR}/admin/embed_console.cmake)
 target_sources(semel-admin PRIVATE console_files.cpp)
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/console_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(semel-config PRIVATE SEMEL_VERSION="${PROJECT_VERSION}")
 
 add_library(semel-allocator INTERFACE)
 if(SEMEL_JEMALLOC)
@@ -49,4 +54,5 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(semel ${sources})
 target_compile_definitions(semel PRIVATE SEMEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(semel PRIVATE
-  semel-allocator semel-config semel-admin semel-store-embedded semel-store-memory CLI11::CLI11)
+  semel-allocator semel-config semel-admin semel-store-embedded semel-store-memory semel-telemetry-metrics
+  semel-telemetry-traces semel-telemetry-audit CLI11::CLI11)

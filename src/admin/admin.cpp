@@ -19,6 +19,8 @@ void send_answer(http::Exchange& exchange, Answer answer) {
   exchange.end();
 }
 
+net::Task<Answer> at_once(Answer answer) { co_return answer; }
+
 Answer no_such_path() {
   return problem(404, "this is Semel's admin listener, and it has no such path. /api/openapi.json describes its API");
 }
@@ -57,7 +59,11 @@ Admin::Admin() {
   add_page("/readyz", [this] { return ready_ ? Answer{.body = "ok\n"} : Answer{.status = 503, .body = "draining\n"}; });
 }
 
-void Admin::add_page(std::string path, Page page) { pages_.emplace(std::move(path), std::move(page)); }
+void Admin::add_page(std::string path, Page page) {
+  add_live_page(std::move(path), [page = std::move(page)] { return at_once(page()); });
+}
+
+void Admin::add_live_page(std::string path, LivePage page) { pages_.emplace(std::move(path), std::move(page)); }
 
 void Admin::add_endpoint(std::string_view method, std::string_view path, Endpoint endpoint) {
   routes_.push_back({std::string(method), std::string(path), std::move(endpoint)});
@@ -69,9 +75,14 @@ net::Task<> Admin::handle(http::Exchange& exchange) {
   const http::Request& request = exchange.request();
   const std::string_view method = request.method == "HEAD" ? "GET" : request.method;
   if (!request.path().starts_with("/api/")) {
-    send_answer(exchange, show_page(method, request.path()));
+    Answer answer = co_await show_page(method, request.path());
+    send_answer(exchange, std::move(answer));
   } else if (!has_token(request)) {
     send_answer(exchange, problem(401, "send this gateway's admin token as Authorization: Bearer TOKEN"));
+  } else if (method != "GET" && !can_record_()) {
+    send_answer(exchange, problem(503,
+                                  "too many operators' actions wait to be recorded, so nothing was changed. Restore "
+                                  "the audit trail or the reader of the log"));
   } else {
     Answer answer = co_await call_endpoint(method, exchange);
     send_answer(exchange, std::move(answer));
@@ -82,10 +93,10 @@ void Admin::refuse(http::Exchange& exchange, http::Error error) {
   send_answer(exchange, problem(error.fault == http::Fault::overloaded ? 503 : 400, error.cause));
 }
 
-Answer Admin::show_page(std::string_view method, std::string_view path) const {
+net::Task<Answer> Admin::show_page(std::string_view method, std::string_view path) const {
   const auto page = pages_.find(path);
-  if (page == pages_.end()) return no_such_path();
-  return method == "GET" ? page->second() : method_must_be("GET");
+  if (page == pages_.end()) return at_once(no_such_path());
+  return method == "GET" ? page->second() : at_once(method_must_be("GET"));
 }
 
 bool Admin::has_token(const http::Request& request) const {

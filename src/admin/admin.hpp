@@ -15,6 +15,7 @@ struct Call;
 class Admin final : public http::Handler {
  public:
   using Page = std::function<Answer()>;
+  using LivePage = std::function<net::Task<Answer>()>;
   /// The call outlives the task.
   using Endpoint = std::function<net::Task<Answer>(const Call&)>;
 
@@ -22,6 +23,8 @@ class Admin final : public http::Handler {
 
   /// Anyone may GET it, so it must show nothing of any operation.
   void add_page(std::string path, Page page);
+  /// The same, for one that has to wait for what it shows.
+  void add_live_page(std::string path, LivePage page);
 
   /// `path` begins with `/api/`, where everything needs the token. One of its segments may be `{id}`. The first
   /// endpoint that matches answers.
@@ -29,6 +32,9 @@ class Admin final : public http::Handler {
 
   /// Until this is called, no token is right.
   void use_token(std::string_view token);
+
+  /// Every method but GET is refused while `can_record` is false.
+  void allow_changes_while(std::function<bool()> can_record) { can_record_ = std::move(can_record); }
 
   /// From now on `/readyz` fails, so that load balancers send nothing more.
   void announce_drain() { ready_ = false; }
@@ -43,13 +49,14 @@ class Admin final : public http::Handler {
     Endpoint endpoint;
   };
 
-  [[nodiscard]] Answer show_page(std::string_view method, std::string_view path) const;
+  net::Task<Answer> show_page(std::string_view method, std::string_view path) const;
   [[nodiscard]] bool has_token(const http::Request& request) const;
   net::Task<Answer> call_endpoint(std::string_view method, http::Exchange& exchange) const;
 
-  std::map<std::string, Page, std::less<>> pages_;
+  std::map<std::string, LivePage, std::less<>> pages_;
   std::vector<Route> routes_;
   std::optional<core::Digest> token_digest_;
+  std::function<bool()> can_record_ = [] { return true; };
   bool ready_ = true;
 };
 

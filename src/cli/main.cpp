@@ -87,7 +87,10 @@ int run(int argc, char** argv) {
   migrate
       .add_option_function<std::string>("--store", remember_store, "postgres://..., as a role that may create tables")
       ->type_name("URL");
-  migrate.add_option("--config", sources.file, "A settings file; all its PostgreSQL stores are migrated")
+  const auto remember_audit = [&sources](const std::string& url) { sources.flags["audit"] = url; };
+  migrate.add_option_function<std::string>("--audit", remember_audit, "The same, for the audit trail")
+      ->type_name("URL");
+  migrate.add_option("--config", sources.file, "A settings file; all that it keeps in PostgreSQL is migrated")
       ->type_name("FILE");
   app.footer(kExamples);
 

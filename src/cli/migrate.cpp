@@ -5,6 +5,7 @@
 #include "net/loop.hpp"
 #include "store/postgres/connector.hpp"
 #include "store/postgres/schema.hpp"
+#include "telemetry/audit/audit_table.hpp"
 
 namespace semel::cli {
 namespace {
@@ -13,33 +14,40 @@ namespace postgres = store::postgres;
 
 constexpr Duration kMigrateTimeout = 10s;
 
-net::Task<std::optional<postgres::Failure>> prepare_into(postgres::Prepared& prepared,
-                                                         postgres::Connection& connection) {
-  prepared = co_await postgres::prepare(connection, kMigrateTimeout);
+net::Task<std::optional<postgres::Failure>> prepare_into(postgres::Prepared& prepared, postgres::Connection& connection,
+                                                         postgres::Schema schema) {
+  prepared = co_await postgres::prepare(connection, kMigrateTimeout, schema);
   co_return prepared.failure;
 }
 
-void migrate_store(const postgres::Url& url) {
+void migrate_schema(const postgres::Url& url, postgres::Schema schema, std::string_view title) {
   net::Loop loop;
   postgres::Prepared prepared;
-  postgres::Connector connector(url, kMigrateTimeout,
-                                [&](postgres::Connection& connection) { return prepare_into(prepared, connection); });
+  postgres::Connector connector(url, kMigrateTimeout, [&](postgres::Connection& connection) {
+    return prepare_into(prepared, connection, schema);
+  });
   if (const std::optional<postgres::Failure> failure = loop.run(connector.open()).failure) {
     throw std::runtime_error(fmt::format("cannot migrate {}: {}", url.name(), failure->message));
   }
-  fmt::print("{}: the schema {} version {}\n", url.name(),
+  fmt::print("{}: the {} {} version {}\n", url.name(), title,
              prepared.version == prepared.found_version ? "already has" : "now has", prepared.version);
 }
 
 }  // namespace
 
 int migrate(const config::Sources& sources) {
-  std::set<std::string> addresses = config::load(sources).stores();
+  const config::Settings settings = config::load(sources);
+  const bool has_audit_table = postgres::has_scheme(settings.audit);
+  std::set<std::string> addresses = settings.stores();
   std::erase_if(addresses, [](const auto& each) { return config::store_kind(each) != config::StoreKind::postgres; });
-  if (addresses.empty()) {
-    throw std::runtime_error("only a PostgreSQL store has a schema. Name one with --store postgres://... or --config");
+  if (addresses.empty() && !has_audit_table) {
+    throw std::runtime_error(
+        "only a PostgreSQL store or audit trail has a schema. Name one with --store postgres://... or --config");
   }
-  for (const std::string& address : addresses) migrate_store(postgres::parse_url(address));
+  for (const std::string& address : addresses) {
+    migrate_schema(postgres::parse_url(address), postgres::store_schema(), "schema");
+  }
+  if (has_audit_table) migrate_schema(postgres::parse_url(settings.audit), telemetry::audit_schema(), "audit schema");
   return 0;
 }
 

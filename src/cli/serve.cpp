@@ -7,6 +7,7 @@
 #include "admin/console.hpp"
 #include "cli/commands.hpp"
 #include "cli/gateway_thread.hpp"
+#include "cli/instruments.hpp"
 #include "cli/job_thread.hpp"
 #include "cli/office.hpp"
 #include "cli/stores.hpp"
@@ -17,7 +18,6 @@
 #include "net/offload.hpp"
 #include "net/signal_handler.hpp"
 #include "store/memory/memory_store.hpp"
-#include "telemetry/event_log.hpp"
 
 namespace semel::cli {
 namespace {
@@ -75,6 +75,8 @@ class Service : Pinned {
 
  private:
   void add_admin_parts() {
+    admin_.add_live_page("/metrics", [this] { return metrics(); });
+    admin_.allow_changes_while([this] { return instruments_.can_record_operators(); });
     admin::add_console(admin_);
     const auto token = sources_.environment.find("SEMEL_ADMIN_TOKEN");
     if (token != sources_.environment.end() && !token->second.empty()) admin_.use_token(token->second);
@@ -117,7 +119,14 @@ class Service : Pinned {
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
   }
 
+  net::Task<admin::Answer> metrics() {
+    const jobs::Census census = co_await sweeper_.census();
+    const telemetry::Scrape scrape = instruments_.scrape(office_.route_names, census);
+    co_return admin::Answer{.content_type = telemetry::Scrape::kContentType, .body = scrape.text()};
+  }
+
   void reload() {
+    instruments_.reopen_audit_file();
     try {
       Settings next = load_for(role_, sources_);
       config::check_reload(settings_, next);
@@ -187,11 +196,11 @@ class Service : Pinned {
   const config::Sources& sources_;
   Settings settings_;
   telemetry::Log log_{settings_.log_format, settings_.log_level};
-  telemetry::EventLog event_log_{log_};
+  Instruments instruments_{settings_, log_};
   size_t max_connections_ = std::min(settings_.limits.connections, affordable_connections());
   http::Budget connections_{max_connections_};
   gateway::Shared shared_{
-      .stores = open_stores(settings_, log_),
+      .stores = instruments_.measure(open_stores(settings_, log_)),
       .intakes = open_intakes(settings_),
       .fallback_store = store::open_memory({.max_bytes = kFallbackStoreBytes}),
       .store_timeout = settings_.store_timeout,
@@ -199,8 +208,10 @@ class Service : Pinned {
       .jwt_keys = gateway::jwt::KeyKeeper([this](auto message, auto place, auto cause) {
         log_.write(cause.empty() ? Level::info : Level::warn, message, {{"jwks", place}, {"cause", cause}});
       }),
-      .on_event = [this](const core::Event& event) { event_log_.record(event); },
-      .on_answer = [this](const core::Answered& answer) { event_log_.record(answer); },
+      .on_event = [this](const core::Event& event) { instruments_.record(event); },
+      .on_request = [this](const core::Policy& policy) { instruments_.count_request(policy); },
+      .on_answer = [this](const core::Answered& answer) { instruments_.record(answer); },
+      .tracer = instruments_.tracer(),
   };
   std::vector<std::unique_ptr<GatewayThread>> gateways_;
   std::optional<JobThread> jobs_;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "config/job_settings.hpp"
+#include "config/otel.hpp"
 #include "config/stores.hpp"
 #include "config/top_settings.hpp"
 #include "core/caller.hpp"
@@ -61,6 +62,7 @@ class Loader {
     if (defaults != nullptr) attempt([&] { finish_job_route(draft_, rules().defaults, *defaults); });
     for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
       attempt([&] { finish(draft_); });
+    draft_.settings.traces = read_otel(sources_.environment, draft_.settings.warnings);
 
     if (!mistakes_.empty()) throw Invalid(fmt::format("{}", fmt::join(mistakes_, "\n")));
     return std::move(draft_.settings);

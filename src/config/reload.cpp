@@ -15,6 +15,7 @@ std::string_view fixed_at_start(const Settings& running, const Settings& next) {
   if (next.store_timeout != running.store_timeout) return "store_timeout";
   if (next.limits != running.limits) return "[limits]";
   if (next.jobs != running.jobs) return "queue or [jobs]";
+  if (next.audit != running.audit) return "audit";
   if (next.log_format != running.log_format) return "log.format";
   return next.tls.has_value() != running.tls.has_value() ? "whether [tls] is on" : "";
 }

@@ -8,6 +8,7 @@
 #include "http/server.hpp"
 #include "jobs/sealer.hpp"
 #include "telemetry/log.hpp"
+#include "telemetry/traces/settings.hpp"
 
 namespace semel::config {
 
@@ -42,6 +43,10 @@ struct Settings {
   Jobs jobs;
   telemetry::LogFormat log_format = telemetry::LogFormat::text;
   telemetry::Level log_level = telemetry::Level::info;
+  /// A file, `-` or a PostgreSQL URL; or empty.
+  std::string audit;
+  /// From the `OTEL_*` variables.
+  std::optional<telemetry::TraceSettings> traces;
   std::optional<net::TlsContext> tls;
   gateway::Rules rules;
 

@@ -17,6 +17,19 @@ void read_trusted_proxies(Draft& draft, const Value& value) {
   }
 }
 
+void read_audit(Draft& draft, const Value& value) {
+  const std::string text = value.text();
+  if (text == "-") {
+    draft.settings.audit = text;
+  } else if (store_kind(text) == StoreKind::postgres) {
+    draft.settings.audit = read_store(value);
+  } else if (text.empty() || text.find("://") != std::string::npos) {
+    value.fail(R"(expected a file, "-" for standard output, or a postgres:// URL)");
+  } else {
+    draft.settings.audit = value.path();
+  }
+}
+
 void read_namespace(Draft& draft, const Value& value) {
   if (value.text().empty()) value.expected("a name");
   draft.settings.rules.space = value.text();
@@ -46,6 +59,7 @@ constexpr auto kTopSettings = std::to_array<Setting<Draft>>({
     {"drain_delay", [](Draft& d, V v) { d.settings.drain_delay = v.duration(0s); }},
     {"drain_timeout", [](Draft& d, V v) { d.settings.drain_timeout = v.duration(0s); }},
     {"trusted_proxies", read_trusted_proxies},
+    {"audit", read_audit},
     {"tls.cert", [](Draft& d, V v) { d.certificate = v; }},
     {"tls.key", [](Draft& d, V v) { d.key = v; }},
     {"tls.upstream_ca", [](Draft& d, V v) { d.upstream_authorities = v; }},

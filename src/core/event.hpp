@@ -62,6 +62,8 @@ struct Answered {
   /// For Semel's own errors, and those that an observed route spared the request.
   std::string_view code;
   std::string_view cause;
+  /// As in `Policy::route`.
+  std::string_view route{};
 };
 
 using EventSink = std::function<void(const Event&)>;

@@ -12,9 +12,14 @@ using OperationId = Bytes<32>;
 
 /// A place in a trace, as in W3C's `traceparent`.
 struct Trace {
+  static constexpr uint8_t kSampled = 1;
+  static constexpr uint8_t kRandom = 2;
+
   Bytes<16> id{};
   Bytes<8> span{};
+  uint8_t flags = 0;
 
+  [[nodiscard]] bool sampled() const { return (flags & kSampled) != 0; }
   bool operator==(const Trace&) const = default;
 };
 

@@ -60,7 +60,7 @@ std::string encode(const Record& record) {
   out.text(record.notes);
   out.number(record.observed ? 1 : 0);
   out.text(record.job);
-  out.number(record.trace ? 1 : 0);
+  out.number(record.trace ? 1U + record.trace->flags : 0);
   if (record.trace) {
     out.bytes(record.trace->id);
     out.bytes(record.trace->span);
@@ -99,7 +99,9 @@ std::optional<Record> decode(std::string_view bytes) {
       .observed = in.number() != 0,
       .job = in.text(),
   };
-  if (in.number() != 0) record.trace = {in.bytes<sizeof Trace::id>(), in.bytes<sizeof Trace::span>()};
+  if (const uint64_t traced = in.number(); traced != 0) {
+    record.trace = {in.bytes<sizeof Trace::id>(), in.bytes<sizeof Trace::span>(), static_cast<uint8_t>(traced - 1)};
+  }
   if (in.number() != 0) record.response = {in.text(), in.text(), in.text()};
   return in.ok() && in.rest().empty() ? std::optional(record) : std::nullopt;
 }

@@ -17,6 +17,7 @@ class Execution : Pinned {
       : visit_(visit), claim_(claim), delivery_(visit), kept_memory_(visit.memory()) {}
 
   net::Task<> run(std::string_view body) {
+    visit_.trace().begin_call();
     std::optional<Problem> not_sent = co_await start_sending(body);
     if (not_sent) co_return co_await release(std::move(*not_sent));
 
@@ -105,6 +106,7 @@ class Execution : Pinned {
     const bool one_piece = kept_.empty() && last_bytes.size() <= visit_.policy().max_response;
     if (!one_piece) keep(last_bytes);
     core::Ending ending{outcome, response.status};
+    visit_.trace().end_call(ending, true);
     std::string headers;
     if (keeping_) {
       headers.reserve(response.text.size());
@@ -135,6 +137,7 @@ class Execution : Pinned {
   net::Task<> release(Problem problem) {
     hang_up();  // Or a request that is only waiting for room could still go out.
     const core::Ending ending{.outcome = Outcome::release, .cause = "nothing was sent"};
+    visit_.trace().end_call(ending, false);
     co_await claim_.settle(ending);
     if (delivery_.untouched()) visit_.refuse(std::move(problem));
   }
@@ -142,6 +145,7 @@ class Execution : Pinned {
   net::Task<> doubt(http::Error error, int status) {
     hang_up();
     const core::Ending ending{.outcome = Outcome::doubt, .status = status, .cause = error.cause};
+    visit_.trace().end_call(ending, false);
     co_await claim_.settle(ending);
     if (delivery_.untouched()) visit_.refuse(problems::no_whole_answer(error.cause, status));
   }

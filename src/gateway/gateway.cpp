@@ -72,13 +72,14 @@ void Gateway::use(const Rules& rules) { router_ = std::make_shared<Router>(rules
 net::Task<> Gateway::handle(http::Exchange& exchange) {
   const std::shared_ptr<const Router> router = router_;
   const http::Request& request = exchange.request();
-  Visit visit(exchange, router->rules(), router->find(request), shared_.memory);
+  Visit visit(exchange, router->rules(), router->find(request), shared_.memory, shared_.tracer);
+  if (visit.has_guarded_method()) shared_.on_request(visit.policy());
   if (router->rules().cors && is_preflight(request)) {
     visit.write_answer(204, "No Content", {}, std::nullopt);
     exchange.end();
   } else if (request.path().starts_with(core::kStatusPath) && router->rules().has_jobs()) {
     co_await serve_job_status(visit, router->lanes());
-  } else if (!icontains(visit.policy().methods, request.method)) {
+  } else if (!visit.has_guarded_method()) {
     co_await pass_through(visit);
   } else if (visit.policy().observes()) {
     const std::shared_ptr<const core::Policy> policy(router, &visit.policy());
@@ -86,13 +87,16 @@ net::Task<> Gateway::handle(http::Exchange& exchange) {
   } else {
     co_await serve_guarded(visit);
   }
-  shared_.on_answer(visit.summary());
+  shared_.on_answer(visit.end());
 }
 
 void Gateway::refuse(http::Exchange& exchange, http::Error error) {
-  Visit visit(exchange, router_->rules(), router_->default_lane(), shared_.memory);
+  const http::Request& request = exchange.request();
+  const Lane& lane = request.target.starts_with('/') ? router_->find(request) : router_->default_lane();
+  Visit visit(exchange, router_->rules(), lane, shared_.memory, nullptr);
+  if (visit.has_guarded_method()) shared_.on_request(visit.policy());
   visit.refuse(problems::unreadable(error));
-  shared_.on_answer(visit.summary());
+  shared_.on_answer(visit.end());
 }
 
 net::Task<bool> Gateway::drain(net::Deadline deadline) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/event.hpp"
+#include "core/trace.hpp"
 #include "gateway/jwt/key_keeper.hpp"
 #include "gateway/observed.hpp"
 #include "gateway/rules.hpp"
@@ -23,7 +24,11 @@ struct Shared {
   http::Budget memory;
   jwt::KeyKeeper jwt_keys;
   core::EventSink on_event;
+  /// For each request of a guarded method, as it arrives.
+  std::function<void(const core::Policy&)> on_request;
   core::AnswerSink on_answer;
+  /// Null if tracing is off.
+  core::Tracer* tracer = nullptr;
   guard::Brakes brakes{};
 
   /// Null unless the store can hold jobs.

@@ -46,6 +46,7 @@ net::Task<> serve_guarded(Visit& visit) {
   } else {
     admission = co_await visit.guard().admit(visit.policy(), *identified.operation, visit.aids());
   }
+  visit.trace().note_admission(admission);
 
   if (!admission.verdict) {
     visit.refuse(visit.route().plan ? problems::job_not_confirmed(admission.cause)

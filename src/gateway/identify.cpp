@@ -85,6 +85,7 @@ net::Task<std::optional<Problem>> identify(Visit& visit, BufferedBody& body, Ide
   if (search.result == KeyResult::needs_body) problem = co_await search_body(visit, body, search);
   if (problem) co_return problem;
   if (search.result != KeyResult::found) co_return problem_of(search, policy);
+  visit.trace().note_key(search.key.as_sent);
   if (!policy.observes()) visit.set_key(search.key.as_sent);
 
   Named named;
@@ -103,6 +104,7 @@ net::Task<std::optional<Problem>> identify(Visit& visit, BufferedBody& body, Ide
   co_await hashing;
   if (!fingerprint) co_return problems::nested_too_deeply();
   operation.fingerprint = *fingerprint;
+  operation.trace = visit.trace().place();
   co_return std::nullopt;
 }
 

@@ -18,6 +18,7 @@ constexpr size_t kMaxUnrecorded = 20'000;
 struct Observer::Sighting {
   std::shared_ptr<const core::Policy> policy;
   core::Operation operation;
+  std::optional<guard::Admission> admission;
   core::Ending ending{core::Outcome::release};
   bool answered = false;
   bool recorded = false;
@@ -42,11 +43,13 @@ net::Task<> Observer::serve(Visit& visit, std::shared_ptr<const core::Policy> po
   sighting->answered = true;
   sighting->changed.notify();
   co_await sighting->changed.wait_unless(sighting->recorded, net::after(kLongestHold));
+  if (const auto& admission = sighting->admission) visit.trace().note_admission(*admission);
 }
 
 net::Task<> Observer::record(guard::Guard& guard, std::shared_ptr<Sighting> sighting) {
   ++unrecorded_;
-  const guard::Admission admission = co_await guard.admit(*sighting->policy, sighting->operation);
+  sighting->admission = co_await guard.admit(*sighting->policy, sighting->operation);
+  const guard::Admission& admission = *sighting->admission;
   if (admission.claim) {
     co_await sighting->changed.wait_unless(sighting->answered, net::kNever);
     co_await admission.claim->settle(sighting->ending);

@@ -11,8 +11,9 @@ constexpr Duration kHangUpCheckInterval = 1s;
 
 class PassThrough : Pinned {
  public:
-  PassThrough(Visit& visit, core::Ending* ending)
-      : visit_(visit), exchange_(visit.exchange()), request_(visit.request()), ending_(ending) {}
+  explicit PassThrough(Visit& visit) : visit_(visit), exchange_(visit.exchange()), request_(visit.request()) {}
+
+  [[nodiscard]] const core::Ending& ending() const { return ending_; }
 
   net::Task<> run(http::Piece first) {
     bool may_resend = request_.method == "GET" || request_.method == "HEAD" || request_.method == "OPTIONS";
@@ -30,9 +31,10 @@ class PassThrough : Pinned {
     } while (error.fault == Fault::closed && !client_error_ && link_->reused() &&
              (!link_->sent_anything() || (std::exchange(may_resend, false) && first.last && !link_->has_input())));
 
-    if (ending_ != nullptr && link_->sent_anything()) ending_->outcome = core::Outcome::doubt;
+    if (link_->sent_anything()) ending_.outcome = core::Outcome::doubt;
     if (error) co_return fail(error);
     if (link_->response.status == 101) {
+      ending_.status = 101;
       co_await tunnel(exchange_, *link_, route().max_run);
     } else {
       co_await download();
@@ -120,9 +122,10 @@ class PassThrough : Pinned {
     }
     exchange_.write_body(piece.bytes);
     exchange_.end();
-    if (const http::Response& response = link_->response; ending_ != nullptr) {
-      *ending_ = {core::classify(visit_.policy(), response.status, response.end_to_end), response.status};
-    }
+    const http::Response& response = link_->response;
+    ending_.status = response.status;
+    if (visit_.has_guarded_method())
+      ending_.outcome = core::classify(visit_.policy(), response.status, response.end_to_end);
     if (uploaded_ && reusable) visit_.upstream().recycle(std::move(link_));
   }
 
@@ -139,7 +142,8 @@ class PassThrough : Pinned {
   Visit& visit_;
   http::Exchange& exchange_;
   const http::Request& request_;
-  core::Ending* ending_;
+  /// It has a status only if the answer was whole.
+  core::Ending ending_{core::Outcome::release};
   std::unique_ptr<http::Link> link_;
   net::Task<> uploading_;
   bool uploaded_ = false;
@@ -155,8 +159,11 @@ net::Task<> pass_through(Visit& visit, std::string_view body_so_far, core::Endin
   if (first.error) {
     co_return visit.refuse(problems::unreadable(first.error));
   }
-  PassThrough passing(visit, ending);
+  PassThrough passing(visit);
+  visit.trace().begin_call();
   co_await passing.run(first);
+  visit.trace().end_call(passing.ending(), passing.ending().status != 0);
+  if (ending != nullptr) *ending = passing.ending();
 }
 
 }  // namespace semel::gateway

@@ -52,7 +52,8 @@ void Visit::forward_headers(Sink& link) const {
     link.write_header("Host", route().upstream.server.text());
   }
   for (const Header& header : asked.end_to_end) {
-    if (header.is(core::kAttemptHeader) || (!trusted && speaks_for_a_proxy(header))) continue;
+    if (header.is(core::kAttemptHeader) || trace_.replaces(header) || (!trusted && speaks_for_a_proxy(header)))
+      continue;
     if (hide_key && core::is_key_header(policy(), header.name)) continue;
     if (header.is(kAskedHeaders)) {
       write_without_key(link, policy(), header);
@@ -60,6 +61,7 @@ void Visit::forward_headers(Sink& link) const {
       link.write_header(header.name, header.value);
     }
   }
+  if (trace_.is_on()) link.write_header(core::kTraceParentHeader, trace_.traceparent());
   if (!trusted || !find_header(asked.end_to_end, kForwardedFor)) link.write_header(kForwardedFor, peer.ip);
   if (!trusted || !find_header(asked.end_to_end, kForwardedProto)) {
     link.write_header(kForwardedProto, peer.secure ? "https" : "http");
@@ -128,8 +130,11 @@ void Visit::refuse(Problem problem) {
   cause_ = std::move(problem.cause);
 }
 
-core::Answered Visit::summary() const {
-  return {exchange_.peer().ip, request().method, request().path(), exchange_.status(), code_, cause_};
+core::Answered Visit::end() {
+  const core::Answered answer{
+      exchange_.peer().ip, request().method, request().path(), exchange_.status(), code_, cause_, policy().route};
+  trace_.end(answer);
+  return answer;
 }
 
 }  // namespace semel::gateway

@@ -3,6 +3,7 @@
 #include "core/event.hpp"
 #include "gateway/problem.hpp"
 #include "gateway/rules.hpp"
+#include "gateway/visit_trace.hpp"
 #include "guard/guard.hpp"
 #include "http/client.hpp"
 #include "http/exchange.hpp"
@@ -32,8 +33,8 @@ enum class CacheStatus : uint8_t { none, miss, hit, pending };
 /// One request's passage through the gateway. Every head that leaves for the API or the client is written here.
 class Visit : Pinned {
  public:
-  Visit(http::Exchange& exchange, const Rules& rules, const Lane& lane, http::Budget& memory)
-      : exchange_(exchange), rules_(rules), lane_(lane), memory_(memory) {}
+  Visit(http::Exchange& exchange, const Rules& rules, const Lane& lane, http::Budget& memory, core::Tracer* tracer)
+      : exchange_(exchange), rules_(rules), lane_(lane), memory_(memory), trace_(tracer, exchange, *lane.route) {}
 
   [[nodiscard]] http::Exchange& exchange() const { return exchange_; }
   [[nodiscard]] const http::Request& request() const { return exchange_.request(); }
@@ -45,6 +46,8 @@ class Visit : Pinned {
   [[nodiscard]] const guard::Aids& aids() const { return lane_.aids; }
   [[nodiscard]] const Lane& lane() const { return lane_; }
   [[nodiscard]] http::Budget& memory() const { return memory_; }
+  [[nodiscard]] VisitTrace& trace() { return trace_; }
+  [[nodiscard]] bool has_guarded_method() const { return has_guarded_method_; }
 
   /// From now on answers echo the key, which must outlive them.
   void set_key(std::string_view as_sent) { key_ = as_sent; }
@@ -76,7 +79,8 @@ class Visit : Pinned {
   /// Notes the error that the request would have got if its route were not only observed.
   void note_spared(std::string_view code) { code_ = code; }
 
-  [[nodiscard]] core::Answered summary() const;
+  /// Ends its span, and tells how it went.
+  core::Answered end();
 
  private:
   template <class Sink>
@@ -86,6 +90,8 @@ class Visit : Pinned {
   const Rules& rules_;
   const Lane& lane_;
   http::Budget& memory_;
+  VisitTrace trace_;
+  bool has_guarded_method_ = icontains(policy().methods, request().method);
   std::string_view key_;
   CacheStatus cache_status_ = CacheStatus::none;
   std::string_view code_;

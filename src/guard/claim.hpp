@@ -21,6 +21,7 @@ class Claim : Pinned {
   net::Task<store::Reply> take(net::Deadline deadline);
 
   [[nodiscard]] const core::Attempt& attempt() const { return record_.attempt; }
+  [[nodiscard]] bool follows_earlier() const { return !notes_.empty(); }
 
   /// Check this right before running: after a long pause, the key may be someone else's.
   [[nodiscard]] bool lease_holds() const { return net::Clock::now() < lease_ends_; }

@@ -51,6 +51,10 @@ Wording wording(Kind kind) {
 
 void EventLog::record(const core::Event& event) {
   auto [level, message] = wording(event.kind);
+  if (event.by == core::Actor::person) {
+    record_operator(event, level, message);
+    return;
+  }
   if (event.policy.observes()) level = Level::debug;
   if (!log_.wants(level)) return;
   const bool outage = event.kind == Kind::guarded_locally || event.kind == Kind::passed_unguarded;
@@ -65,6 +69,20 @@ void EventLog::record(const core::Event& event) {
               {"status", event.status},
               {"cause", event.cause},
               {"count", count}});
+}
+
+void EventLog::record_operator(const core::Event& event, Level level, std::string_view message) {
+  const std::string id = to_hex(as_text(event.operation.id));
+  const std::string attempt = event.attempt != nullptr ? core::format_attempt(*event.attempt) : "";
+  log_.record(level, message,
+              {{"by", "operator"},
+               {"method", event.operation.method},
+               {"path", event.operation.path},
+               {"key", event.operation.key_as_sent},
+               {"id", id},
+               {"attempt", attempt},
+               {"status", event.status},
+               {"remark", event.cause}});
 }
 
 void EventLog::record(const core::Answered& answer) {

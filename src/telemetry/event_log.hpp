@@ -17,6 +17,8 @@ class EventLog : Pinned {
   void record(const core::Answered& answer);
 
  private:
+  void record_operator(const core::Event& event, Level level, std::string_view message);
+
   /// An outage fails every request in the same way, and must not fill the disk with saying so.
   bool within_rate();
 

@@ -38,11 +38,20 @@ class Log : Pinned {
   /// `message` is Semel's own words. Whatever a user wrote belongs in `fields`, which are escaped.
   void write(Level level, std::string_view message, const std::vector<Field>& fields = {});
 
+  /// For what must not be lost: it is written at any level, and is never dropped. Callers must heed `overfull`.
+  void record(Level level, std::string_view message, const std::vector<Field>& fields);
+  [[nodiscard]] bool overfull() const;
+
  private:
+  class Records;
+
+  [[nodiscard]] std::string line_of(std::string_view message, const std::vector<Field>& fields) const;
+
   LogFormat format_;
   std::atomic<Level> level_;
   std::shared_ptr<spdlog::details::thread_pool> writer_;
   std::shared_ptr<spdlog::async_logger> logger_;
+  std::unique_ptr<Records> records_;
 };
 
 }  // namespace semel::telemetry
