@@ -8,19 +8,18 @@ namespace {
 using Status = Reply::Status;
 
 constexpr const char* kApply =
-    "SELECT * FROM semel_apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, "
-    "$20)";
+    "SELECT * FROM semel_apply("
+    "$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)";
 
 // The columns of its result.
 constexpr int kPlace = 0;
 constexpr int kOutcome = 1;
-constexpr int kToldAt = 2;
-constexpr int kFoundRow = 3;
+constexpr int kFoundRow = 2;
+constexpr int kUpdatedAt = 3;
 
-std::string_view action_of(const Call& call) {
-  if (!call.is_swap) return "read";
-  return call.next ? "write" : "delete";
-}
+Time time_told(const Rows& rows) { return rows.at(rows.size() - 1, kUpdatedAt).time(); }
+
+size_t index_of(const Rows& rows, int row) { return static_cast<size_t>(rows.at(row, kPlace).number() - 1); }
 
 /// The arrays that `semel_apply` takes, each with one element for each call.
 class CallArrays {
@@ -30,7 +29,6 @@ class CallArrays {
     const Write& write = call.next ? *call.next : no_write;
     const Columns columns = columns_of(write.value);
     ids_.add(as_text(call.id));
-    actions_.add(action_of(call));
     expected_.add(call.expected ? Parameter(bigint(static_cast<int64_t>(*call.expected))) : std::nullopt);
     revisions_.add(bigint(static_cast<int64_t>(write.revision)));
     lifetimes_.add(interval(write.lifetime));
@@ -47,15 +45,14 @@ class CallArrays {
   }
 
   void move_to(std::vector<Parameter>& parameters) {
-    for (Array* array : {&ids_, &actions_, &expected_, &revisions_, &lifetimes_, &unfinisheds_, &dues_, &records_,
-                         &responses_, &keys_, &methods_, &paths_, &payload_hashes_, &statuses_, &http_statuses_}) {
+    for (Array* array : {&ids_, &expected_, &revisions_, &lifetimes_, &unfinisheds_, &dues_, &records_, &responses_,
+                         &keys_, &methods_, &paths_, &payload_hashes_, &statuses_, &http_statuses_}) {
       parameters.push_back(array->take());
     }
   }
 
  private:
   Array ids_{Type::bytea};
-  Array actions_{Type::text};
   Array expected_{Type::bigint};
   Array revisions_{Type::bigint};
   Array lifetimes_{Type::interval};
@@ -80,7 +77,7 @@ Batch::Batch(std::vector<Job> jobs) : jobs_(std::move(jobs)) {
 
 net::Task<std::optional<Failure>> Batch::apply(Connection& connection, Terms terms, ServerClock& clock) {
   const Connection::Preview preview = [&](const Rows& rows) {
-    clock.set(rows.at(0, kToldAt).time());
+    clock.set(time_told(rows));
     answer_reads(rows);
   };
   for (const Job& job : jobs_) job.call->sent = true;
@@ -105,51 +102,68 @@ std::vector<Job> Batch::take_unanswered() {
 Statement Batch::statement(const Terms& terms, const ServerClock& clock) const {
   net::Deadline deadline = net::kNever;
   Array awaited_ids(Type::bytea);
+  Array creating(Type::integer);
+  Array updating(Type::integer);
+  Array deleting(Type::integer);
   CallArrays arrays;
-  for (const Job& job : jobs_) {
+  for (size_t at = 0; at < jobs_.size(); ++at) {
+    const Job& job = jobs_[at];
     const Call& call = *job.call;
-    if (call.next && call.next->unfinished) deadline = std::min(deadline, call.deadline);
-    if (job.awaits_writers) awaited_ids.add(as_text(call.id));
     arrays.add(call);
+    if (job.awaits_writers) awaited_ids.add(as_text(call.id));
+    if (at > 0 && jobs_[at - 1].call->id == call.id) continue;
+
+    const std::string place = integer(static_cast<int32_t>(at + 1));
+    if (call.next && !call.expected) creating.add(place);
+    if (call.next && (call.expected || job.may_find_expired)) updating.add(place);
+    if (!call.next && call.expected) deleting.add(place);
+    if (call.next && call.next->unfinished) deadline = std::min(deadline, call.deadline);
   }
+  const bool is_large = jobs_.size() == 1 && jobs_.front().is_large;
   Statement statement{
       kApply,
       {std::string(terms.space), std::to_string(std::max(terms.lock_wait, 1ms).count()),
        deadline != net::kNever ? Parameter(timestamptz(clock.at(deadline))) : std::nullopt,
-       jobs_.front().is_large ? std::nullopt : Parameter(integer(kLargeValue)), awaited_ids.take()},
+       integer(is_large ? INT32_MAX : kLargeValue), awaited_ids.take(), creating.take(), updating.take(),
+       deleting.take()},
   };
   arrays.move_to(statement.parameters);
   return statement;
 }
 
-/// The rows were read before the batch wrote any, so they are committed whatever becomes of the batch.
+/// The batch has not written these rows, so they are committed whatever becomes of it.
 void Batch::answer_reads(const Rows& rows) {
-  for (int row = 0; row < rows.size(); ++row) {
-    Job& job = job_of(rows, row);
+  for (int row = 0; row < rows.size() - 1; ++row) {
+    Job& job = jobs_.at(index_of(rows, row));
+    Call& call = *job.call;
     const std::string_view outcome = rows.at(row, kOutcome).bytes();
     if (outcome == "too large") job.is_large = true;
     if (outcome != "found" && outcome != "absent") continue;
-    if (job.call->expected && !std::exchange(job.awaits_writers, true)) continue;
-    job.call->answer(
-        {Status::found, outcome == "found" ? read_row(rows, row, kFoundRow) : nullptr, rows.at(row, kToldAt).time()});
+
+    SharedRow found = outcome == "found" ? read_row(rows, row, kFoundRow) : nullptr;
+    const bool is_as_expected = call.is_swap && (found ? call.expected == found->revision : !call.expected);
+    if (is_as_expected && (call.next || call.expected)) {
+      // It lost a race, or had to let another call go first, or an expired row is in its way.
+      job.may_find_expired = true;
+    } else if (call.expected && !job.awaits_writers) {
+      job.awaits_writers = true;
+    } else {
+      call.answer({is_as_expected ? Status::applied : Status::found, std::move(found), time_told(rows)});
+    }
   }
 }
 
 void Batch::answer_writes(const Rows& rows) {
-  for (int row = 0; row < rows.size(); ++row) {
-    if (rows.at(row, kOutcome).bytes() != "applied") continue;
-    job_of(rows, row).call->answer({Status::applied, nullptr, rows.at(row, kToldAt).time()});
+  std::vector<bool> wrote(jobs_.size(), true);
+  for (int row = 0; row < rows.size() - 1; ++row) wrote.at(index_of(rows, row)) = false;
+  for (size_t at = 0; at < jobs_.size(); ++at) {
+    if (wrote[at]) jobs_[at].call->answer({Status::applied, nullptr, time_told(rows)});
   }
-}
-
-Job& Batch::job_of(const Rows& rows, int row) {
-  return jobs_.at(static_cast<size_t>(rows.at(row, kPlace).number() - 1));
 }
 
 net::Task<std::optional<Failure>> probe(Connection& connection, std::string_view space, Duration patience,
                                         ServerClock& clock) {
-  // The statement needs the right to write, and a server that can, even when all that it does is read.
-  Batch batch({Job{std::make_shared<Call>()}});
+  Batch batch({});
   const Batch::Terms terms{space, patience, patience};
   co_return co_await batch.apply(connection, terms, clock);
 }

@@ -16,6 +16,8 @@ struct Job {
   SharedCall call;
   /// The expected revision was not there. The next try waits for any transaction that is writing the row.
   bool awaits_writers = false;
+  /// It expects no row, and yet wrote none. The next try may also replace an expired one.
+  bool may_find_expired = false;
   bool is_large = false;
 
   [[nodiscard]] size_t bytes() const { return call->next ? call->next->value.size() : 0; }
@@ -45,7 +47,6 @@ class Batch {
   [[nodiscard]] Statement statement(const Terms& terms, const ServerClock& clock) const;
   void answer_reads(const Rows& rows);
   void answer_writes(const Rows& rows);
-  Job& job_of(const Rows& rows, int row);
 
   std::vector<Job> jobs_;
 };

@@ -9,6 +9,7 @@ const char* status_name(core::Record::State state) {
   switch (state) {
     case core::Record::State::running: return "running";
     case core::Record::State::done: return "done";
+    case core::Record::State::released: return "released";
     case core::Record::State::in_doubt: break;
   }
   return "in-doubt";
@@ -40,8 +41,8 @@ SharedRow read_row(const Rows& rows, int row, int first) {
   std::string value;
   value.reserve(cell(4).bytes().size() + cell(5).bytes().size());
   value.append(cell(4).bytes()).append(cell(5).bytes());
-  return std::make_shared<Row>(
-      Row{static_cast<Revision>(cell(0).number()), cell(1).time(), cell(2).time(), std::move(value), cell(3).boolean()});
+  return std::make_shared<Row>(Row{static_cast<Revision>(cell(0).number()), cell(1).time(), cell(2).time(),
+                                   std::move(value), cell(3).boolean()});
 }
 
 }  // namespace semel::store::postgres

@@ -1,5 +1,7 @@
 #include "store/postgres/listing.hpp"
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "store/postgres/columns.hpp"
 #include "store/postgres/schema.hpp"
@@ -8,17 +10,29 @@
 namespace semel::store::postgres {
 namespace {
 
-/// Expired rows count towards the page, so that a backlog of them cannot make it slow. With no rows at all, one row of
-/// nulls still tells the time.
-constexpr const char* kListPage = R"sql(
-SELECT now(), id, revision, updated_at, expires_at, unfinished, record, response
+/// Rows that are not selected count towards the page, so that no number of them makes it slow. With no rows at all, one
+/// row of nulls still tells the time.
+constexpr std::string_view kListPage = R"sql(
+SELECT now(), number, timestamptz_send(created_at), id, revision, updated_at, expires_at, unfinished,
+  CASE WHEN selected THEN record END, CASE WHEN selected THEN response END
 FROM (VALUES (1)) one LEFT JOIN (
-  SELECT *, sum(octet_length(record) + coalesce(octet_length(response), 0))
-    OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS bytes_before
-  FROM idempotent_inbox
-  WHERE namespace = $1 AND id > $2 AND id BETWEEN $3 AND $4 AND (unfinished OR NOT $5)
-  ORDER BY id LIMIT $6::integer
-) page ON coalesce(bytes_before, 0) < $7::integer)sql";
+  SELECT *, row_number() OVER so_far AS number, sum(size) OVER so_far - size AS bytes_before
+  FROM idempotent_inbox,
+    LATERAL (SELECT namespace = $1 AND expires_at > now() AND (unfinished OR NOT $2) AS selected) choice,
+    LATERAL (SELECT selected::integer * (octet_length(record) + coalesce(octet_length(response), 0)) AS size) weight
+  WHERE {0} WINDOW so_far AS (ORDER BY {1} ROWS UNBOUNDED PRECEDING)
+  ORDER BY {1} LIMIT $3::integer
+) page ON bytes_before < $4::integer)sql";
+
+// The columns of its result.
+constexpr int kNow = 0;
+constexpr int kNumber = 1;
+constexpr int kCreatedAt = 2;
+constexpr int kId = 3;
+constexpr int kRow = 4;
+constexpr int kRecord = 8;
+
+constexpr size_t kTimeBytes = 8;
 
 constexpr const char* kFindDue = R"sql(
 SELECT id FROM idempotent_inbox WHERE namespace = $1 AND due_at <= now() ORDER BY due_at LIMIT $2::integer)sql";
@@ -30,16 +44,16 @@ std::string_view cause_of(const Failure& failure) {
 }
 
 Page read_page(const Rows& rows) {
-  Page page{.now = rows.at(0, 0).time()};
+  Page page{.now = rows.at(0, kNow).time()};
   size_t bytes = 0;
-  std::string_view last;
-  for (int row = 0; row < rows.size() && !rows.at(row, 1).is_null(); ++row) {
-    const std::string_view id = rows.at(row, 1).bytes();
-    Page::Item item{{}, read_row(rows, row, 2)};
+  std::string last;
+  for (int row = 0; row < rows.size(); ++row) {
+    const std::string_view id = rows.at(row, kId).bytes();
+    if (rows.at(row, kNumber).number() == rows.size()) last.append(rows.at(row, kCreatedAt).bytes()).append(id);
+    if (rows.at(row, kRecord).is_null()) continue;
+    Page::Item& item = page.items.emplace_back(Page::Item{{}, read_row(rows, row, kRow)});
     id.copy(item.id.data(), item.id.size());
     bytes += item.row->value.size();
-    last = std::max(last, id);
-    if (item.row->expires_at > page.now) page.items.push_back(std::move(item));
   }
   if (std::cmp_equal(rows.size(), Page::kRows) || bytes >= Page::kBytes) page.cursor = to_hex(last);
   return page;
@@ -47,15 +61,30 @@ Page read_page(const Rows& rows) {
 
 }  // namespace
 
+std::optional<Position> read_cursor(std::string_view cursor) {
+  if (cursor.empty()) return Position{timestamptz(Time()), ""};
+  const std::optional<std::string> bytes = from_hex(cursor);
+  if (!bytes || bytes->size() != kTimeBytes + sizeof(RowId)) return std::nullopt;
+  return Position{bytes->substr(0, kTimeBytes), bytes->substr(kTimeBytes)};
+}
+
 net::Task<Page> list_page(Connection& connection, std::string_view space, const Selection& selection,
-                          std::string_view after, Duration patience) {
-  const std::string highest = selection.prefix + std::string(sizeof(RowId), '\xff');
-  const std::array statements{
-      insist_on_indexes(),
-      Statement{kListPage,
-                {std::string(space), std::string(after), selection.prefix, highest, boolean(selection.only_unfinished),
-                 integer(Page::kRows), integer(Page::kBytes)}},
-  };
+                          const Position& after, Duration patience) {
+  static const std::string by_id = fmt::format(kListPage, "id > $5 AND id BETWEEN $6 AND $7", "id");
+  static const std::string by_age =
+      fmt::format(kListPage, "unfinished AND (created_at, id) > ($6, $5)", "created_at, id");
+
+  Statement page{
+      by_id.c_str(),
+      {std::string(space), boolean(selection.only_unfinished), integer(Page::kRows), integer(Page::kBytes), after.id}};
+  if (selection.only_unfinished && selection.prefix.empty()) {
+    page.sql = by_age.c_str();
+    page.parameters.emplace_back(after.created_at);
+  } else {
+    page.parameters.emplace_back(selection.prefix);
+    page.parameters.emplace_back(selection.prefix + std::string(sizeof(RowId), '\xff'));
+  }
+  const std::array statements{insist_on_indexes(), std::move(page)};
   const Result result = co_await connection.transact(statements, patience);
   if (!result.failure) co_return read_page(result.rows);
   co_return Page{.failure = cause_of(*result.failure)};

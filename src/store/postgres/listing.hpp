@@ -5,9 +5,16 @@
 
 namespace semel::store::postgres {
 
-/// Pages go by id, and a cursor is the last id in hex. `after` is that id itself, or empty.
+/// The row that a page ended with, as parameters. A cursor is the two in hex.
+struct Position {
+  std::string created_at;
+  std::string id;
+};
+
+std::optional<Position> read_cursor(std::string_view cursor);
+
 net::Task<Page> list_page(Connection& connection, std::string_view space, const Selection& selection,
-                          std::string_view after, Duration patience);
+                          const Position& after, Duration patience);
 
 net::Task<Work> find_work(Connection& connection, std::string_view space, size_t most, Duration patience);
 

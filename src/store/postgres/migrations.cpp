@@ -26,11 +26,11 @@ CREATE TABLE idempotent_inbox (
   -- The stored value is these two, one after the other.
   record       bytea NOT NULL,
   response     bytea,
-  PRIMARY KEY (namespace, id)
+  PRIMARY KEY (id, namespace)
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
 
--- Each version of a row is in just one of these.
-CREATE INDEX idempotent_inbox_unfinished ON idempotent_inbox (namespace, id) WHERE unfinished;
+-- Each version of a row is in just one of these. Both grow at their end, which is much cheaper than at random.
+CREATE INDEX idempotent_inbox_unfinished ON idempotent_inbox (created_at, id) WHERE unfinished;
 CREATE INDEX idempotent_inbox_expiry ON idempotent_inbox (expires_at) WHERE NOT unfinished;
 
 CREATE INDEX idempotent_inbox_due ON idempotent_inbox (namespace, due_at) WHERE due_at IS NOT NULL;
@@ -41,16 +41,20 @@ EXCEPTION WHEN feature_not_supported THEN
   NULL;
 END;
 
--- Applies a batch of calls, which the arrays hold in the order of their ids. It is a function because the server keeps
--- a function's plans, also behind a pooler. The settings leave it one plan only, whatever the table's size is when the
--- plan is made: look up each id, and then change the rows that were found by their place.
+-- Applies a batch of calls. The arrays from `ids` on have one element for each call, in the order of the ids.
+-- `creating`, `updating` and `deleting` are the places of the calls that may write: the first call for each id.
+-- It returns what stands in the way of each call that wrote nothing, and then the time.
+--
+-- It is a function because the server keeps a function's plans, also behind a pooler. The settings leave one plan only,
+-- however small the table is when the plan is made: look up each id, and change the row where it was found.
 CREATE FUNCTION semel_apply(
   space text, lock_wait text, deadline timestamptz, max_bytes integer, awaited_ids bytea[],
-  ids bytea[], actions text[], expected bigint[], revisions bigint[], lifetimes interval[], unfinisheds boolean[],
+  creating integer[], updating integer[], deleting integer[],
+  ids bytea[], expected bigint[], revisions bigint[], lifetimes interval[], unfinisheds boolean[],
   dues interval[], records bytea[], responses bytea[],
   keys text[], methods text[], paths text[], payload_hashes bytea[], statuses text[], http_statuses integer[])
 RETURNS TABLE (
-  place integer, outcome text, told_at timestamptz,
+  place integer, outcome text,
   revision bigint, updated_at timestamptz, expires_at timestamptz, unfinished boolean, record bytea, response bytea)
 LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
@@ -60,6 +64,9 @@ DECLARE
   moment timestamptz;
   setting text;
   placeholders tid[];
+  written bytea[] := '{}';
+  -- An empty batch runs every statement, and so shows that the server and the role may write.
+  probing boolean := cardinality(ids) = 0;
 BEGIN
   -- Both last until the commit.
   setting := set_config('lock_timeout', lock_wait, true);
@@ -77,52 +84,60 @@ BEGIN
   END IF;
 
   moment := date_trunc('milliseconds', clock_timestamp(), 'UTC');
-  RETURN QUERY
-  WITH calls AS MATERIALIZED (
-    SELECT i, seen.*,
-      -- Of several calls for one id, only the first may write. The others are told to come again.
-      ids[i] IS DISTINCT FROM ids[i - 1] AS is_first,
-      CASE WHEN expected[i] IS NOT DISTINCT FROM (CASE WHEN seen.live THEN seen.revision END)
-        THEN actions[i] ELSE 'read' END AS action
+
+  -- It looks first, so that a replay waits for nobody who is changing its row.
+  IF probing OR cardinality(creating) > 0 THEN
+    WITH inserted AS (
+      INSERT INTO idempotent_inbox (
+        namespace, id, key, method, path, payload_hash, status, http_status,
+        created_at, updated_at, expires_at, revision, unfinished, due_at, record, response)
+      SELECT space, ids[i], keys[i], methods[i], paths[i], payload_hashes[i], statuses[i], http_statuses[i],
+        moment, moment, moment + lifetimes[i], revisions[i], unfinisheds[i], moment + dues[i], records[i], responses[i]
+      FROM unnest(creating) i
+      WHERE NOT EXISTS (SELECT ctid FROM idempotent_inbox WHERE id = ids[i] AND namespace = space OFFSET 0)
+      ON CONFLICT DO NOTHING RETURNING id)
+    SELECT written || array_agg(id) INTO written FROM inserted;
+  END IF;
+
+  -- A call that expects no row may replace an expired one. A row that changes after it was seen has another xmin.
+  IF probing OR cardinality(updating) > 0 THEN
+    WITH updated AS (
+      UPDATE idempotent_inbox inbox SET
+        key = keys[i], method = methods[i], path = paths[i], payload_hash = payload_hashes[i],
+        status = statuses[i], http_status = http_statuses[i],
+        created_at = CASE WHEN expected[i] IS NULL THEN moment ELSE created_at END, updated_at = moment,
+        expires_at = moment + lifetimes[i], revision = revisions[i], unfinished = unfinisheds[i],
+        due_at = moment + dues[i], record = records[i], response = responses[i]
+      FROM unnest(updating) i, LATERAL (
+        SELECT ctid, xmin FROM idempotent_inbox WHERE id = ids[i] AND namespace = space
+          AND expected[i] IS NOT DISTINCT FROM CASE WHEN expires_at > moment THEN revision END OFFSET 0) seen
+      WHERE inbox.ctid = seen.ctid AND inbox.xmin = seen.xmin RETURNING id)
+    SELECT written || array_agg(id) INTO written FROM updated;
+  END IF;
+
+  IF probing OR cardinality(deleting) > 0 THEN
+    WITH deleted AS (
+      DELETE FROM idempotent_inbox inbox
+      USING unnest(deleting) i, LATERAL (
+        SELECT ctid, xmin FROM idempotent_inbox WHERE id = ids[i] AND namespace = space
+          AND expires_at > moment AND revision = expected[i] OFFSET 0) seen
+      WHERE inbox.ctid = seen.ctid AND inbox.xmin = seen.xmin RETURNING id)
+    SELECT written || array_agg(id) INTO written FROM deleted;
+  END IF;
+
+  IF cardinality(written) < cardinality(ids) THEN
+    RETURN QUERY
+    SELECT i, CASE
+        WHEN ids[i] IN (SELECT unnest(written)) THEN 'uncommitted'
+        WHEN fits THEN 'found' WHEN NOT fits THEN 'too large' ELSE 'absent' END,
+      revision, updated_at, expires_at, unfinished, CASE WHEN fits THEN record END, CASE WHEN fits THEN response END
     FROM generate_series(1, cardinality(ids)) i LEFT JOIN LATERAL (
-      SELECT ctid AS tid, xmin AS writer, expires_at > moment AS live,
-        revision, updated_at, expires_at, unfinished, record, response
-      FROM idempotent_inbox WHERE namespace = space AND id = ids[i] LIMIT 1) seen ON true
-  ), inserted AS (
-    INSERT INTO idempotent_inbox (
-      namespace, id, key, method, path, payload_hash, status, http_status,
-      created_at, updated_at, expires_at, revision, unfinished, due_at, record, response)
-    SELECT space, ids[i], keys[i], methods[i], paths[i], payload_hashes[i], statuses[i], http_statuses[i],
-      moment, moment, moment + lifetimes[i], revisions[i], unfinisheds[i], moment + dues[i],
-      records[i], responses[i]
-    FROM calls WHERE is_first AND action = 'write' AND tid IS NULL
-    ON CONFLICT DO NOTHING RETURNING id
-  ), updated AS (
-    UPDATE idempotent_inbox inbox SET
-      key = keys[i], method = methods[i], path = paths[i], payload_hash = payload_hashes[i],
-      status = statuses[i], http_status = http_statuses[i],
-      created_at = CASE WHEN live THEN created_at ELSE moment END, updated_at = moment,
-      expires_at = moment + lifetimes[i], revision = revisions[i], unfinished = unfinisheds[i],
-      due_at = moment + dues[i], record = records[i], response = responses[i]
-    FROM calls WHERE is_first AND action = 'write' AND inbox.ctid = tid AND inbox.xmin = writer
-    RETURNING id
-  ), deleted AS (
-    DELETE FROM idempotent_inbox inbox
-    USING calls WHERE is_first AND action = 'delete' AND inbox.ctid = tid AND inbox.xmin = writer
-    RETURNING id
-  ), judged AS (
-    SELECT *, CASE
-      WHEN action = 'read' AND live AND octet_length(record) + coalesce(octet_length(response), 0) > max_bytes
-        THEN 'too large'
-      WHEN action = 'read' AND live THEN 'found'
-      WHEN action = 'read' THEN 'absent'
-      WHEN is_first AND ids[i] IN (TABLE inserted UNION ALL TABLE updated UNION ALL TABLE deleted) THEN 'applied'
-      WHEN action = 'delete' AND expected[i] IS NULL THEN 'applied'
-      ELSE 'again' END AS verdict
-    FROM calls OFFSET 0)
-  SELECT i, verdict, moment, revision, updated_at, expires_at, unfinished,
-    CASE verdict WHEN 'found' THEN record END, CASE verdict WHEN 'found' THEN response END
-  FROM judged;
+      SELECT *, octet_length(record) + coalesce(octet_length(response), 0) <= max_bytes AS fits
+      FROM idempotent_inbox WHERE id = ids[i] AND namespace = space AND expires_at > moment OFFSET 0) seen ON true
+    WHERE ids[i] = ids[i - 1] OR ids[i] NOT IN (SELECT unnest(written));
+  END IF;
+  updated_at := moment;
+  RETURN NEXT;
 
   -- Checked last: from here on, whoever undoes one of these writes will wait for this transaction.
   IF clock_timestamp() > deadline THEN

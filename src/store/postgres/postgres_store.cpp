@@ -1,6 +1,5 @@
 #include "store/postgres/postgres_store.hpp"
 
-#include "base/text.hpp"
 #include "store/postgres/expiry.hpp"
 #include "store/postgres/side_lane.hpp"
 
@@ -25,7 +24,7 @@ class PostgresStore final : public RemoteStore {
       : database_(database), connector_(database.connector(clock_)), side_lane_(database), serving_(keep_serving()) {}
 
   net::Task<Page> list(Selection selection, std::string cursor, net::Deadline deadline) override {
-    std::optional<std::string> after = from_hex(cursor);
+    std::optional<Position> after = read_cursor(cursor);
     if (!after) co_return Page{.failure = kBadCursor};
     if (!breaker_.cause().empty()) co_return Page{.failure = breaker_.cause()};
     co_return co_await side_lane_.list(std::move(selection), std::move(*after), deadline);

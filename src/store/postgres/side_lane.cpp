@@ -1,7 +1,5 @@
 #include "store/postgres/side_lane.hpp"
 
-#include "store/postgres/listing.hpp"
-
 namespace semel::store::postgres {
 namespace {
 
@@ -46,7 +44,7 @@ void SideLane::submit(Job job) {
   }
 }
 
-net::Task<Page> SideLane::list(Selection selection, std::string after, net::Deadline deadline) {
+net::Task<Page> SideLane::list(Selection selection, Position after, net::Deadline deadline) {
   Turn turn(*this);
   const std::string_view cause = co_await wait_for(turn, deadline);
   if (!cause.empty()) co_return Page{.failure = cause};

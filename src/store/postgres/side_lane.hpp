@@ -5,6 +5,7 @@
 #include "net/task_group.hpp"
 #include "store/postgres/batch.hpp"
 #include "store/postgres/database.hpp"
+#include "store/postgres/listing.hpp"
 
 namespace semel::store::postgres {
 
@@ -19,7 +20,7 @@ class SideLane : Pinned {
   /// Whether a call for this row keeps finding it locked.
   [[nodiscard]] bool is_locked(const RowId& id) const { return locked_.contains(id); }
 
-  net::Task<Page> list(Selection selection, std::string after, net::Deadline deadline);
+  net::Task<Page> list(Selection selection, Position after, net::Deadline deadline);
   net::Task<Work> find_work(size_t most, net::Deadline deadline);
 
  private:
