@@ -228,6 +228,18 @@ def test_a_server_that_becomes_read_only_is_an_outage(start_on, postgres, key):
     assert served(semel, key).cache == "MISS"
 
 
+def test_a_missing_synchronous_standby_is_an_outage_that_uses_up_no_connections(start_on, postgres, key):
+    semel = start_on(postgres.url, BRIEF)
+    postgres.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
+    postgres.sql("SELECT pg_reload_conf()")
+    until(lambda: semel.post(new_key()).problem == DOWN and "synchronous standby" in semel.log)
+    assert {semel.post(new_key()).problem for _ in range(5)} == {DOWN}
+    assert one(postgres, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'") == 1
+    postgres.sql("ALTER SYSTEM RESET ALL")
+    postgres.sql("SELECT pg_reload_conf()")
+    assert served(semel, key).cache == "MISS"
+
+
 def test_a_url_with_several_hosts_follows_the_primary(start_on, servers, postgres, key):
     first = start_on(postgres.url).post(key)
     standby = servers.postgres(standby_of=postgres)
