@@ -76,4 +76,36 @@ describe.each(clients.slice(0, 2))("$name", ({ client }) => {
     network.toLose = 1;
     await unknown(client()(url), "response-not-kept");
   });
+
+  describe("on an async route", () => {
+    const ASYNC = 'mode = "async"';
+    const order = { body: "500", headers: { Authorization: "Bearer ann" } };
+
+    test("a lost 202 is asked for again, and followed to the exact bytes", async () => {
+      const work = held();
+      const { api, network, url } = await guarded(ASYNC, work.step);
+      const [action, body] = [newAction(), Buffer.from([0, 255, 128])];
+      network.toLose = 1;
+      const call = client({ follow: true })(url, { ...order, action });
+      await expect.poll(() => network.toLose).toBe(0);
+      expect((await client()(url, { ...order, action })).status).toBe(202);
+      await work.answer(reply(201, {}, body));
+      expect(await call).toEqual({ status: 201, body });
+      expect([api.seen.length, pendingKey(action)]).toEqual([1, undefined]);
+    });
+
+    test("a refusal is the result, and is not run again", async () => {
+      const { api, url } = await guarded(ASYNC, reply(402));
+      expect((await client({ follow: true })(url, order)).status).toBe(402);
+      expect(api.seen).toHaveLength(1);
+    });
+
+    test("a job in doubt keeps its action's key", async () => {
+      const { api, url } = await guarded(ASYNC, drop);
+      const [action, post] = [newAction(), client({ follow: true })];
+      await unknown(post(url, { ...order, action }), "needs_attention");
+      await unknown(post(url, { ...order, action }), "needs_attention");
+      expect(api.seen).toHaveLength(1);
+    });
+  });
 });
