@@ -8,7 +8,10 @@ build_packages=(
   zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev
   libtomlplusplus-dev libcli11-dev libspdlog-dev prometheus-cpp-dev libfmt-dev libcpp-httplib-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-jwt python3-cryptography openssl)
+test_packages=(
+  libgtest-dev libgmock-dev python3-pytest python3-pytest-xdist python3-jwt python3-cryptography openssl
+  python3-jsonschema openapi-specification
+)
 server_packages=(
   redis-server redis-sentinel postgresql pgbouncer prometheus libfaketime python3-redis python3-psycopg2
 )

@@ -32,8 +32,13 @@ semel_folder(telemetry/spool semel-telemetry semel-net)
 semel_folder(telemetry/traces semel-telemetry-spool semel-http PRIVATE Boost::json ZLIB::ZLIB)
 semel_folder(telemetry/audit semel-telemetry-spool semel-store-postgres PRIVATE Boost::json)
 semel_folder(admin semel-jobs PRIVATE Boost::url)
+file(READ admin/openapi.json openapi)
+file(CONFIGURE OUTPUT admin/openapi.json.inc CONTENT "R\"json(@openapi@)json\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS admin/openapi.json)
+target_include_directories(semel-admin PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/admin)
 semel_folder(config semel-gateway semel-store-postgres semel-store-redis semel-telemetry
   PRIVATE tomlplusplus::tomlplusplus Boost::url)
+semel_folder(cli/operate semel-admin semel-config PRIVATE Boost::url)
 
 set(console ${PROJECT_SOURCE_DIR}/console/src)
 file(GLOB_RECURSE console_files CONFIGURE_DEPENDS ${console}/[a-z]*)
@@ -54,5 +59,5 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(semel ${sources})
 target_compile_definitions(semel PRIVATE SEMEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(semel PRIVATE
-  semel-allocator semel-config semel-admin semel-store-embedded semel-store-memory semel-telemetry-metrics
+  semel-allocator semel-cli-operate semel-store-embedded semel-store-memory semel-telemetry-metrics
   semel-telemetry-traces semel-telemetry-audit CLI11::CLI11)

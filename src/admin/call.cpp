@@ -1,17 +1,20 @@
 #include "admin/call.hpp"
 
 #include <boost/json/parse.hpp>
-#include <boost/url/parse_query.hpp>
+#include <boost/url/parse.hpp>
 
 namespace semel::admin {
 namespace {
 
 bool read_query(std::string_view text, Query& query) {
-  const auto parameters = boost::urls::parse_query(text);
-  if (!parameters) return false;
+  // In Boost 1.81, `parse_query` reads past the end of its text.
+  const std::string target = "/?" + std::string(text);
+  const auto url = boost::urls::parse_origin_form(target);
+  if (!url) return false;
+  const auto parameters = url->encoded_params();
   boost::urls::encoding_opts as_in_forms;
   as_in_forms.space_as_plus = true;
-  return std::all_of(parameters->begin(), parameters->end(), [&](const auto& each) {
+  return std::all_of(parameters.begin(), parameters.end(), [&](const auto& each) {
     return each.value.empty() || query.emplace(each.key.decode(as_in_forms), each.value.decode(as_in_forms)).second;
   });
 }

@@ -28,4 +28,8 @@ inline std::string as_valid_utf8(std::string_view bytes) {
   return text;
 }
 
+inline bool is_text(std::string_view bytes) {
+  return bytes.find('\0') == std::string_view::npos && as_valid_utf8(bytes) == bytes;
+}
+
 }  // namespace semel

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "cli/key_flags.hpp"
+#include "cli/operate/terminal.hpp"
 
 namespace {
 
 namespace config = semel::config;
 
-constexpr int kUsageError = 2;
+using semel::cli::kUsageError;
 
 constexpr const char* kAbout =
     "Semel makes HTTP retries safe. Put it in front of an API: a request with an\n"
@@ -19,6 +21,7 @@ constexpr const char* kAbout =
 constexpr const char* kExamples = R"(Examples:
   semel serve --upstream http://127.0.0.1:3000
   semel check semel.toml && semel serve --config semel.toml
+  semel keys list --state in-doubt
 
 Run `semel COMMAND --help` for a command's flags.)";
 
@@ -38,7 +41,7 @@ struct Flag {
 constexpr auto kFlags = std::to_array<Flag>({
     {"upstream", "URL", "The API to guard, such as http://127.0.0.1:3000"},
     {"listen", "ADDR", "Where clients connect (default 127.0.0.1:8080)"},
-    {"admin", "ADDR", "Where /healthz and /readyz are (default 127.0.0.1:8081)"},
+    {"admin", "ADDR", "For health checks, metrics and operators (default 127.0.0.1:8081)"},
     {"store", "STORE", "A directory (default ./semel-data), redis://... or postgres://..."},
     {"threads", "N", "Event loops (default one for each core)"},
     {"log.format", "FORMAT", "text (default) or json"},
@@ -92,6 +95,9 @@ int run(int argc, char** argv) {
       ->type_name("URL");
   migrate.add_option("--config", sources.file, "A settings file; all that it keeps in PostgreSQL is migrated")
       ->type_name("FILE");
+
+  std::function<int()> chosen;
+  semel::cli::add_key_commands(app, sources, chosen);
   app.footer(kExamples);
 
   try {
@@ -99,6 +105,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
+  if (chosen) return chosen();
   if (check.parsed()) return semel::cli::check(sources);
   if (!serve.parsed() && !worker.parsed() && !migrate.parsed()) {
     std::cerr << app.help();
@@ -117,6 +124,9 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run(argc, argv);
+  } catch (const semel::cli::Stop& stop) {
+    if (*stop.what() != '\0') semel::cli::remark(std::string("semel: ") + stop.what());
+    return stop.status;
   } catch (const config::Invalid& mistakes) {
     std::cerr << mistakes.what() << '\n';
   } catch (const std::exception& error) {

@@ -5,12 +5,15 @@
 
 #include "admin/admin.hpp"
 #include "admin/console.hpp"
+#include "admin/keys_api.hpp"
+#include "admin/token_file.hpp"
 #include "cli/commands.hpp"
 #include "cli/gateway_thread.hpp"
 #include "cli/instruments.hpp"
 #include "cli/job_thread.hpp"
 #include "cli/office.hpp"
 #include "cli/stores.hpp"
+#include "config/admin_token.hpp"
 #include "config/stores.hpp"
 #include "jobs/sweeper.hpp"
 #include "net/listener.hpp"
@@ -78,14 +81,29 @@ class Service : Pinned {
     admin_.add_live_page("/metrics", [this] { return metrics(); });
     admin_.allow_changes_while([this] { return instruments_.can_record_operators(); });
     admin::add_console(admin_);
-    const auto token = sources_.environment.find("SEMEL_ADMIN_TOKEN");
-    if (token != sources_.environment.end() && !token->second.empty()) admin_.use_token(token->second);
+    admin::add_keys_api(admin_, office_, SEMEL_VERSION);
+  }
+
+  void choose_admin_token(int listener) {
+    if (const std::optional<std::string> token = config::admin_token(sources_.environment)) {
+      return admin_.use_token(*token);
+    }
+    const auto home = sources_.environment.find("HOME");
+    token_file_.emplace(listener, home == sources_.environment.end() ? "" : home->second);
+    admin_.use_token(token_file_->token());
+    const std::string path = token_file_->path();
+    if (path.empty()) {
+      log_.write(Level::warn, "there is no private directory for an admin token. Set SEMEL_ADMIN_TOKEN to use the API");
+    } else {
+      log_.write(Level::info, "made an admin token; `semel console` prints a link with it", {{"file", path}});
+    }
   }
 
   void start_admin() {
     FileDescriptor listener = net::listen(settings_.admin);
     admin_url_ = "http://" + net::Address::local(listener.get()).host_port().text();
     add_admin_parts();
+    choose_admin_token(listener.get());
     accepting_admin_ = net::accept_all(
         std::move(listener), [this](FileDescriptor socket) { admin_server_.serve(std::move(socket), std::nullopt); });
   }
@@ -223,6 +241,8 @@ class Service : Pinned {
   http::Server admin_server_{admin_, http::Timeouts(), admin_connections_, shared_.memory};
   std::string admin_url_;
   net::Task<> accepting_admin_;
+  /// Goes before the listener closes, since the next gateway at this address uses the same file.
+  std::optional<admin::TokenFile> token_file_;
 };
 
 int run_as(Role role, const config::Sources& sources) {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "config/admin_token.hpp"
 #include "config/job_settings.hpp"
 #include "config/otel.hpp"
 #include "config/stores.hpp"
@@ -63,6 +64,7 @@ class Loader {
     for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
       attempt([&] { finish(draft_); });
     draft_.settings.traces = read_otel(sources_.environment, draft_.settings.warnings);
+    attempt([&] { admin_token(sources_.environment); });
 
     if (!mistakes_.empty()) throw Invalid(fmt::format("{}", fmt::join(mistakes_, "\n")));
     return std::move(draft_.settings);

@@ -14,11 +14,6 @@ constexpr size_t kMaxKeyLength = 255;
 
 KeySearch refuse(std::string cause) { return {invalid, {}, std::move(cause)}; }
 
-bool is_uuid(std::string_view text) {
-  return text.size() == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
-         std::ranges::count_if(text, [](char c) { return is_hex(c); }) == 32;
-}
-
 /// Reads a structured-field string (RFC 9651, 3.3.3).
 std::optional<std::string> unquote(std::string_view quoted) {
   std::string text;
@@ -87,6 +82,11 @@ KeySearch from_body(const Policy& policy, Headers headers, std::string_view body
 
 }  // namespace
 
+bool is_uuid(std::string_view text) {
+  return text.size() == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
+         std::ranges::count_if(text, [](char c) { return is_hex(c); }) == 32;
+}
+
 KeySearch find_key(const Policy& policy, Headers headers, std::optional<std::string_view> body) {
   for (const Source& source : policy.key) {
     if (source.kind == Source::Kind::json && !body) return {needs_body};
@@ -95,6 +95,16 @@ KeySearch find_key(const Policy& policy, Headers headers, std::optional<std::str
     if (search.result != missing) return search;
   }
   return {missing};
+}
+
+std::vector<std::string> canonical_keys(std::string_view spelling) {
+  std::vector<std::string> keys;
+  for (const KeySearch& read :
+       {read_line(spelling, KeyFormat::any), check(spelling, std::string(spelling), KeyFormat::any)}) {
+    if (read.result == found && (keys.empty() || keys.front() != read.key.canonical))
+      keys.push_back(read.key.canonical);
+  }
+  return keys;
 }
 
 bool is_key_header(const Policy& policy, std::string_view name) {

@@ -26,6 +26,11 @@ struct KeySearch {
 /// Looks where the policy says. Without a `body`, it stops at the first source that would need one.
 KeySearch find_key(const Policy& policy, Headers headers, std::optional<std::string_view> body);
 
+/// The keys that a text can stand for. Quotes enclose a key in a header, but are part of one that came from JSON.
+std::vector<std::string> canonical_keys(std::string_view spelling);
+
+bool is_uuid(std::string_view text);
+
 /// Whether the policy takes keys from this header.
 bool is_key_header(const Policy& policy, std::string_view name);
 

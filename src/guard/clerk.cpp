@@ -12,21 +12,25 @@ constexpr Duration kListingTimeout = 10s;
 
 Handled handled_by(const store::RowId& id, store::Reply reply, Result if_found) {
   if (reply.status != store::Reply::Status::found) return {Result::unavailable, {}, reply.cause};
-  if (!reply.row) return {Result::no_record, {}, "there is no such operation, or it has expired"};
+  if (!reply.row) return {Result::no_record, {}, kNoRecord};
   std::optional<Entry> entry = Entry::of(id, std::move(reply.row), reply.now);
   if (!entry) return {Result::unavailable, {}, core::kUnreadableRecord};
   return {if_found, std::move(entry), if_found == Result::conflict ? "it has changed meanwhile" : ""};
 }
 
-/// Empty if `found` is the `attempt`, and in the `wanted` state.
-std::string_view why_not(const core::Found& found, const core::Attempt& attempt, core::Record::State wanted) {
+/// Empty if it is in the `wanted` state.
+std::string_view why_not_in(const core::Found& found, core::Record::State wanted) {
   constexpr auto kStates = std::to_array<std::string_view>(
       {"it is still running", "it has a result", "it is in doubt", "it has been found not done"});
-  if (found.record.attempt != attempt) return "its key has been claimed again since";
   return found.state() == wanted ? "" : kStates[static_cast<size_t>(found.state())];
 }
 
 }  // namespace
+
+std::string_view why_not_resolvable(const core::Found& found) {
+  const std::string_view why = why_not_in(found, core::Record::State::in_doubt);
+  return why.empty() && !core::is_resolvable(found.record) ? "it is a job that needs attention. Use `semel jobs`" : why;
+}
 
 std::optional<Entry> Entry::of(const store::RowId& id, store::SharedRow row, Time now) {
   const std::optional<core::Record> record = core::decode(row->value);
@@ -43,7 +47,7 @@ net::Task<Handled> Clerk::read(store::RowId id) {
 net::Task<Clerk::Listed> Clerk::list(store::Selection selection, std::string cursor) {
   const net::Deadline deadline = net::after(std::max(timeout_, kListingTimeout));
   store::Page page = co_await store_.list(std::move(selection), std::move(cursor), deadline);
-  Listed listed{{}, std::move(page.cursor), page.failure};
+  Listed listed{{}, std::move(page.cursor), page.failure, page.scattered};
   for (auto& [id, row] : page.items) {
     std::optional<Entry> entry = Entry::of(id, std::move(row), page.now);
     if (entry && !entry->found.record.observed) listed.entries.push_back(std::move(*entry));
@@ -54,11 +58,9 @@ net::Task<Clerk::Listed> Clerk::list(store::Selection selection, std::string cur
 net::Task<Handled> Clerk::resolve(const core::Policy& policy, Entry entry, const core::Resolution& resolution) {
   const core::Attempt attempt = entry.found.record.attempt;
   while (true) {
-    const std::string_view refusal = why_not(entry.found, attempt, core::Record::State::in_doubt);
+    const std::string_view refusal = entry.found.record.attempt == attempt ? why_not_resolvable(entry.found)
+                                                                           : "its key has been claimed again since";
     if (!refusal.empty()) co_return Handled{Result::conflict, std::move(entry), refusal};
-    if (!core::is_resolvable(entry.found.record)) {
-      co_return Handled{Result::conflict, std::move(entry), "it is a job that needs attention. Use `semel jobs`"};
-    }
     Handled handled = co_await replace(policy, entry, core::resolve(policy, entry.found, resolution));
     if (handled.result == Result::conflict && handled.entry) {
       entry = std::move(*handled.entry);
@@ -75,7 +77,7 @@ net::Task<Handled> Clerk::resolve(const core::Policy& policy, Entry entry, const
 }
 
 net::Task<Handled> Clerk::forget(const core::Policy& policy, Entry entry, std::string_view remark) {
-  const std::string_view refusal = why_not(entry.found, entry.found.record.attempt, core::Record::State::done);
+  const std::string_view refusal = why_not_in(entry.found, core::Record::State::done);
   if (!refusal.empty()) co_return Handled{Result::conflict, std::move(entry), refusal};
   Handled handled = co_await swap(entry, std::nullopt);
   using Kind = core::Event::Kind;

@@ -24,6 +24,11 @@ struct Entry {
   static std::optional<Entry> of(const store::RowId& id, store::SharedRow row, Time now);
 };
 
+inline constexpr std::string_view kNoRecord = "there is no such operation, or it has expired";
+
+/// Fixed text that says why it is no doubt that a verdict can settle; or nothing.
+std::string_view why_not_resolvable(const core::Found& found);
+
 /// What came of reading or changing a record.
 struct Handled {
   enum class Result : uint8_t {
@@ -58,6 +63,7 @@ class Clerk : Pinned {
     std::vector<Entry> entries;
     std::string cursor;
     std::string_view failure;
+    bool scattered;
   };
 
   /// One page of `Store::list`.

@@ -95,6 +95,9 @@ struct Page {
   Time now{};
   /// Fixed text that says why there is no page; or empty.
   std::string_view failure{};
+  /// Rows may come again, and only `cursor` leads on. Otherwise ids rise from page to page, and each, in hex, is a
+  /// cursor for the rows after it.
+  bool scattered = false;
 };
 
 struct Work {

@@ -1,6 +1,7 @@
 """The real program in a process of its own. `SEMEL_BIN` names it."""
 
 import contextlib
+import json
 import os
 import re
 import resource
@@ -17,6 +18,8 @@ import wire
 from wire import HOST, PATIENCE, Link
 
 BINARY = Path(os.environ.get("SEMEL_BIN", Path(__file__).parents[2] / "build/release/semel")).absolute()
+# With one set, no gateway leaves a token in the real home directory.
+ADMIN_TOKEN = "a-token-for-tests-0123456789"
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 
 
@@ -43,13 +46,16 @@ def until(condition, seconds=PATIENCE):
 
 def environment(variables=None):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("SEMEL_", "OTEL_"))}
+    inherited["SEMEL_ADMIN_TOKEN"] = ADMIN_TOKEN
     return {name: value for name, value in (inherited | (variables or {})).items() if value is not None}
 
 
-def run(folder, *words, env=None):
+def run(folder, *words, env=None, typed=""):
     """Run a command that ends by itself."""
     command = [BINARY, *map(str, words)]
-    result = subprocess.run(command, cwd=folder, env=environment(env), capture_output=True, text=True, timeout=PATIENCE)
+    result = subprocess.run(
+        command, cwd=folder, env=environment(env), input=typed, capture_output=True, text=True, timeout=PATIENCE
+    )
     assert result.returncode >= 0, f"killed by signal {-result.returncode}: {result.stderr}"
     assert not SANITIZER_REPORT.search(result.stderr), result.stderr
     return result
@@ -210,6 +216,19 @@ class Semel:
         """Retry for as long as the original is in progress."""
         return until(lambda: (reply := self.post(*args, **kwargs)).problem[1] != "in-progress" and reply)
 
-    def admin(self, path, method="GET"):
+    def admin(self, path, method="GET", body=None, headers=None):
         with Link(socket.create_connection((HOST, self.admin_port), PATIENCE)) as link:
-            return link.ask(wire.request(method, path))
+            return link.ask(wire.request(method, path, body, headers))
+
+    def api(self, path, body=None):
+        """Call the admin API. With a body, it is a POST."""
+        headers = {"Authorization": f"Bearer {ADMIN_TOKEN}", "Content-Type": "application/json"}
+        if body is None:
+            return self.admin(f"/api{path}", headers=headers)
+        return self.admin(f"/api{path}", "POST", json.dumps(body).encode(), headers)
+
+    def cli_words(self, *words):
+        return [*map(str, words), "--admin", f"{HOST}:{self.admin_port}"]
+
+    def cli(self, *words, typed=""):
+        return run(self.folder, *self.cli_words(*words), env=self.env, typed=typed)

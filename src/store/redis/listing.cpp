@@ -34,6 +34,7 @@ class Lister {
       if (page_.items.size() >= Page::kRows || bytes_ >= Page::kBytes || net::Clock::now() >= enough_at) break;
     }
     if (bucket_ < kBuckets) page_.cursor = fmt::format("{}.{}", bucket_, place_);
+    page_.scattered = true;
     co_return std::move(page_);
   }
 
