@@ -1,4 +1,5 @@
-// The API behind every contender: it counts each POST, and `GET /count` tells the count.
+// The API behind every contender: it counts each POST, and `GET /count` tells the count. It fails those
+// to /v1/failing.
 #include <array>
 #include <csignal>
 #include <iostream>
@@ -30,6 +31,7 @@ class Api final : public http::Handler {
       if (piece.error) co_return;
     }
     if (exchange.request().method != "POST") co_return answer(exchange, 200, std::to_string(executions_));
+    if (exchange.request().path() == "/v1/failing") co_return answer(exchange, 500, std::to_string(++executions_));
     char* const id = body_.data() + body_.find('_') + 1;
     fmt::format_to(id, "{:020}", ++executions_);
     answer(exchange, 201, body_);

@@ -25,7 +25,7 @@ def stored_keys(session: Session) -> None:
     with CONTENDERS["semel"].running(session.programs) as rig:
         oldest_keys = [str(uuid.uuid4()) for _ in range(SAMPLED_KEYS)]
         first_answers = client.post_all(rig.port, oldest_keys)
-        _fill(rig, session.keys)
+        fill(rig, session.keys)
         # After the fill, so that the two rates are taken close together.
         empty = medians([_on_empty_store(session) for _ in range(session.rounds)])
         full_seconds = session.seconds * FULL_RUN_FACTOR
@@ -84,7 +84,7 @@ def idle_connections(session: Session) -> None:
     session.verdicts.target(title, "under 100 MiB more", f"{more_mib:.1f} MiB more", more_mib < 100)
 
 
-def _fill(rig: Rig, keys: int) -> None:
+def fill(rig: Rig, keys: int) -> None:
     seconds = 1
     while rig.executions() < keys:
         rate = measure(rig, "first", seconds).per_second

@@ -77,7 +77,7 @@ def watch(rig: Rig, command: Command) -> Usage:
 
 
 def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNECTIONS) -> Run:
-    command = _wrk_command(rig, work, seconds, connections)
+    command = wrk_command(rig, work, seconds, connections)
     executions_before = rig.executions()
     usage = watch(rig, command)
     result = answers_in(usage.output)
@@ -93,7 +93,7 @@ def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNEC
 
 def run_wrk(rig: Rig, work: Work, seconds: int) -> str:
     """Returns as soon as the load ends, whatever the rig still has to do."""
-    command = pinned(LOAD_CORE, _wrk_command(rig, work, seconds, client.CONNECTIONS))
+    command = pinned(LOAD_CORE, wrk_command(rig, work, seconds, client.CONNECTIONS))
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
@@ -107,7 +107,7 @@ def answers_in(wrk_output: str) -> dict[str, int]:
     return result
 
 
-def _wrk_command(rig: Rig, work: Work, seconds: int, connections: int) -> Command:
+def wrk_command(rig: Rig, work: Work, seconds: int, connections: int) -> Command:
     if work == "unguarded":
         head, tail = client.request(None).decode(), ""
     else:

@@ -6,6 +6,7 @@ The exit code is 1 if a run was void. A missed target is only reported.
 import argparse
 import os
 import resource
+import secrets
 import signal
 import sys
 from collections.abc import Callable, Collection
@@ -16,6 +17,7 @@ import bodies
 import capacity
 import chart
 import machine
+import operating
 import postgres
 import races
 import sizing
@@ -37,7 +39,14 @@ RACES = {
     "postgres": races.on_postgres,
 }
 SEMEL_ALONE = {"stored-keys": capacity.stored_keys, "idle": capacity.idle_connections, "bodies": bodies.bodies}
-SCENARIOS: dict[str, Callable[[Session], None]] = {**RACES, "sizing": sizing.sizing, "jobs": jobs.jobs, **SEMEL_ALONE}
+OPERATING = {"doubts": operating.doubts, "listing": operating.listing}
+SCENARIOS: dict[str, Callable[[Session], None]] = {
+    **RACES,
+    "sizing": sizing.sizing,
+    "jobs": jobs.jobs,
+    **OPERATING,
+    **SEMEL_ALONE,
+}
 
 
 def positive(text: str) -> int:
@@ -91,6 +100,7 @@ def prepare() -> None:
     # Semel and PostgreSQL are measured on their defaults, whatever the caller's shell has set.
     for name in [name for name in os.environ if name.startswith(("SEMEL_", "OTEL_", "PG"))]:
         del os.environ[name]
+    os.environ["SEMEL_ADMIN_TOKEN"] = secrets.token_hex(32)
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
 
