@@ -36,7 +36,7 @@ std::string_view read_headers(const json::value& headers, bool body_is_text, std
 std::string_view read_response(const json::value& response, core::Resolution& resolution) {
   const json::value* status = member(response, "status");
   if (status == nullptr || !status->is_int64() || status->get_int64() < 200 || status->get_int64() > 599) {
-    return "response.status must be a number from 200 to 599";
+    return "response.status must be a number from 200 to 599, with no quotes or decimal point";
   }
   resolution.status = static_cast<int>(status->get_int64());
 

@@ -66,6 +66,7 @@ def test_one_bad_line_stops_the_whole_file(start, api):
     for line, words in (
         ("{nonsense", "not JSON"),
         ("[", "one line"),
+        ("{}{}", "one line"),
         (NOT_DONE, "needs an id"),
         ({"id": good["id"][:12]} | DONE, "64 hex"),
         (other | {"outcome": "maybe"}, "outcome must"),

@@ -39,7 +39,7 @@ std::string as_utf8(std::string bytes, const std::string& file) {
 
 std::string why_no_object(std::string_view text, const json::error_code& error) {
   if (!is_text(text)) return "it is not UTF-8 text. Save the file as UTF-8";
-  if (text.starts_with('[') || trim(before(text, '\r')) == "{") {
+  if (text.starts_with('[') || trim(before(text, '\r')) == "{" || error == json::error::extra_data) {
     return "each verdict must be an object on one line of its own, as `jq -c` writes them";
   }
   return error ? "it is not JSON: " + error.message() : "it must be a JSON object";
@@ -93,6 +93,7 @@ std::vector<VerdictLine> read_verdict_file(const std::string& file) {
     if (!mistake.empty()) mistakes.add(number, mistake);
   }
   mistakes.throw_if_any();
+  if (lines.empty()) remark(file + " has no verdicts.");
   return lines;
 }
 
