@@ -30,7 +30,15 @@
  * @property {string | null} remark
  */
 
-/** @typedef {{status: number, headers: Record<string, string[]>, size: number, body: string | null}} StoredResponse */
+/**
+ * @typedef {object} StoredResponse
+ * @property {number} status
+ * @property {Record<string, string[]>} headers
+ * @property {number} size
+ * @property {string | null} body
+ * @property {boolean} truncated
+ */
+
 /** @typedef {Operation & {history: Happening[], response: StoredResponse | null}} OperationInFull */
 /** @typedef {{version: string, namespace: string, stores: string[], routes: string[]}} Info */
 

@@ -26,7 +26,7 @@ export function filterForm(filters, routes) {
   const status = h("input", {
     id: "status",
     type: "number",
-    min: 100,
+    min: 200,
     max: 599,
     placeholder: "Any",
     value: filters.status,

@@ -27,13 +27,12 @@ const card = (title, ...content) =>
   h("section", { class: "card", "aria-label": title }, h("h2", {}, title), ...content);
 
 /** The body is never reformatted: parsing JSON here would round its large numbers. @param {StoredResponse} response */
-function storedResponse({ status, headers, size, body }) {
+function storedResponse({ status, headers, size, body, truncated }) {
   const lines = Object.entries(headers).flatMap(([name, values]) =>
     values.map((value) => h("li", {}, h("span", {}, asText(name), ": "), asText(value))),
   );
-  const cut = body !== null && new Blob([body]).size < size;
   return [
-    h("p", {}, statusBadge(status), ` ${counted(size, "byte")}`, cut && ", of which the start is shown"),
+    h("p", {}, statusBadge(status), ` ${counted(size, "byte")}`, truncated && ", of which the start is shown"),
     lines.length > 0 && h("ul", { class: "headers" }, lines),
     body && h("pre", { tabindex: 0, role: "group", "aria-label": "Body" }, asText(body, { lines: true })),
     body === null && h("p", { class: "hint" }, "The body is not shown, as it is not text."),
