@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The TypeScript client and the recipes: `lint`, `format`, `test` or `test --all`. ./dev has built the programs.
+# The TypeScript client, the console and the recipes: `lint`, `format`, `test` or `test --all`. ./dev has built the programs.
 set -euo pipefail
 source scripts/packages.sh
 
@@ -19,7 +19,7 @@ need_modules() {
 }
 
 prettier() {
-  sources "$client/*.ts" "$client/*.js" 'examples/*.js' |
+  sources "$client/*.ts" "$client/*.js" 'examples/*.js' 'console/*.js' 'console/*.css' 'console/*.html' |
     xargs -0 "$tools/prettier" --config "$client/.prettierrc.json" --log-level warn "$1"
 }
 
@@ -30,7 +30,9 @@ case $* in
   format) prettier --write ;;
   lint)
     prettier --check
-    "$tools/tsc" --project "$client"
+    for project in "$client" console console/test; do
+      "$tools/tsc" --project "$project"
+    done
     sources '*.ts' '*.js' | xargs -0 "$tools/eslint" --config "$client/eslint.config.js" --max-warnings 0
     ;;
   test) test_client ;;
@@ -43,6 +45,7 @@ case $* in
     CHROMIUM=$(command -v "${CHROMIUM:-chromium}") || echo "Skipping the browser tests: no Chromium. CHROMIUM names it." >&2
     export CHROMIUM
     test_client
+    [[ -z $CHROMIUM ]] || "$tools/vitest" run --root console --reporter=dot
     /usr/bin/python3 -m pytest --numprocesses 2 tests/recipes
     ;;
   *)

@@ -6,6 +6,12 @@ import { reason } from "./format.js";
 /** Bounds the tab's memory. */
 export const MAX_LISTED = 200_000;
 
+/** @param {string} a @param {string} b */
+const compare = (a, b) => Number(a > b) - Number(a < b);
+
+/** @param {Operation} a @param {Operation} b */
+export const oldestFirst = (a, b) => compare(a.started_at, b.started_at) || compare(a.id, b.id);
+
 /** The operations that match some filters, oldest first, as they were when they were read. */
 export class Listing {
   /** @type {Operation[]} */
@@ -31,7 +37,7 @@ export class Listing {
       for await (const page of api.pages(filters, signal)) {
         this.pages++;
         this.items.push(...page.filter(({ id }) => !seen.has(id) && seen.add(id)));
-        this.items.sort((a, b) => Number(a.started_at > b.started_at) - Number(a.started_at < b.started_at));
+        this.items.sort(oldestFirst);
         if (this.items.length >= MAX_LISTED) break;
         this.#onChange();
       }

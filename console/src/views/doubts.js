@@ -1,6 +1,6 @@
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { Listing } from "../lib/listing.js";
+import { Listing, oldestFirst } from "../lib/listing.js";
 import { go, linkToOperation, reload } from "../lib/router.js";
 import { Selection } from "../lib/selection.js";
 import { resolveDoubts } from "../resolve/flow.js";
@@ -13,8 +13,11 @@ import { refreshButton, results } from "./results.js";
 
 /** @import { Operation, View } from "../lib/types.js" */
 
-/** Where the cursor was when the list was left, so that Back from an operation leads on to the next one. */
-let leftAt = { address: "", startedAt: "" };
+/**
+ * Where the cursor was when the list was left, so that Back from an operation returns to it or to the next one.
+ * @type {{address?: string, row?: Operation}}
+ */
+let leftAt = {};
 
 /** @type {View} */
 export function doubts({ query, api, info, signal }) {
@@ -78,10 +81,10 @@ export function doubts({ query, api, info, signal }) {
 
   async function load() {
     const address = location.hash;
-    signal.addEventListener("abort", () => (leftAt = { address, startedAt: grid.current?.started_at ?? "" }));
+    const row = leftAt.address === address && leftAt.row;
+    signal.addEventListener("abort", () => (leftAt = { address, row: grid.current }));
     await listing.load(api, { ...filters, state: "in-doubt" }, signal);
-    if (leftAt.address !== address || !leftAt.startedAt || grid.current) return;
-    grid.pointAt(listing.items.findIndex(({ started_at }) => started_at >= leftAt.startedAt));
+    if (row && !grid.current) grid.pointAt(listing.items.findIndex((one) => oldestFirst(one, row) >= 0));
   }
 
   update();
