@@ -81,6 +81,8 @@ telemetry::Scrape Instruments::scrape(std::span<const std::string> routes, const
   routes_.report(routes, scrape);
   report_doubts(routes, census, scrape);
   stores_.report(scrape);
+  scrape.gauge({"process_start_time_seconds", "When this process began to count, in Unix time."}, {},
+               Seconds(started_at_.time_since_epoch()).count());
   const auto spans = tracer_ ? tracer_->figures() : telemetry::Spool::Figures();
   scrape.counter({"idempotency_spans_sent_total", "Spans that the collector took."}, {}, spans.delivered);
   scrape.counter({"idempotency_spans_dropped_total", "Sampled spans that were lost."}, {}, spans.dropped);

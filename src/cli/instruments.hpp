@@ -39,6 +39,7 @@ class Instruments : Pinned {
  private:
   void open_audit(const std::string& address, const std::string& space);
 
+  std::chrono::system_clock::time_point started_at_ = std::chrono::system_clock::now();
   telemetry::Log& log_;
   telemetry::EventLog event_log_;
   telemetry::RouteMetrics routes_;
