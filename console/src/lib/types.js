@@ -11,7 +11,7 @@
  * @property {string} attempt
  * @property {string} started_at
  * @property {string} updated_at
- * @property {string | null} expires_at
+ * @property {string} expires_at
  * @property {string | null} doubted_at
  * @property {number | null} status
  * @property {string | null} cause

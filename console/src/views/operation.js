@@ -50,7 +50,7 @@ function details(one) {
     ["Cause", one.cause && asText(one.cause)],
     ["Started", moment(one.started_at)],
     ["In doubt since", one.doubted_at && moment(one.doubted_at)],
-    ["Expires", one.expires_at ? moment(one.expires_at) : "Never"],
+    ["Expires", moment(one.expires_at)],
     ["Attempt", asCode(one.attempt)],
     ["Trace", one.trace_id && asCode(one.trace_id)],
     ["Store", asCode(one.store)],
