@@ -13,8 +13,10 @@ MAY_USE = {
     "http": "net",
     "store": "core net",
     "guard": "core net store",
+    "answer": "core guard http",
+    "library": "core net store guard http answer",
     "jobs": "core net store guard http",
-    "gateway": "core net store guard http jobs",
+    "gateway": "core net store guard http answer jobs",
     "telemetry": "core net http store",
     "admin": "core net store guard http jobs telemetry",
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/loop_thread.hpp"
 #include "config/settings.hpp"
 #include "gateway/gateway.hpp"
+#include "net/loop_thread.hpp"
 
 namespace semel::cli {
 
@@ -36,7 +36,7 @@ class GatewayThread : Pinned {
     net::Task<> draining;
   };
 
-  LoopThread<State> thread_;
+  net::LoopThread<State> thread_;
 };
 
 }  // namespace semel::cli

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/loop_thread.hpp"
 #include "cli/office.hpp"
 #include "jobs/crew.hpp"
+#include "net/loop_thread.hpp"
 
 namespace semel::cli {
 
@@ -31,7 +31,7 @@ class JobThread : Pinned {
     net::Task<> draining;
   };
 
-  LoopThread<State> thread_;
+  net::LoopThread<State> thread_;
 };
 
 }  // namespace semel::cli

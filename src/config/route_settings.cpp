@@ -5,15 +5,13 @@
 #include "config/addresses.hpp"
 #include "config/stores.hpp"
 #include "core/decisions.hpp"
+#include "core/policy_syntax.hpp"
 
 namespace semel::config {
 namespace {
 
 using core::Source;
 using gateway::Route;
-
-constexpr Duration kShortestLease = 100ms;
-constexpr size_t kMostDoubtsCounted = 100'000;
 
 template <class Read>
 auto read_each(const Value& value, const Read& read) {
@@ -32,37 +30,18 @@ std::string read_header_name(const Value& value) {
   return value.text();
 }
 
-bool is_pointer(std::string_view text) {
-  for (size_t at = 0; (at = text.find('~', at)) != std::string_view::npos; ++at) {
-    if (text.substr(at, 2) != "~0" && text.substr(at, 2) != "~1") return false;
-  }
-  return text.starts_with('/');
-}
-
 std::string read_pointer(const Value& value) {
-  if (!is_pointer(value.text())) value.expected(R"(a JSON pointer, such as "/meta/sent_at")");
+  if (!core::is_json_pointer(value.text())) value.expected(R"(a JSON pointer, such as "/meta/sent_at")");
   return value.text();
 }
 
-std::pair<std::string, std::string> read_kind_and_name(const Value& value) {
-  const std::string text = value.text();
-  std::string_view name = text;
-  const std::string_view kind = cut(name, ':');
-  return {lower(trim(kind)), std::string(trim(name))};
-}
-
 Source read_key_source(const Value& value) {
-  const auto [kind, name] = read_kind_and_name(value);
-  if (kind == "header" && is_token(name)) return {Source::Kind::header, name};
-  if (kind == "json" && is_pointer(name)) return {Source::Kind::json, name};
+  if (const std::optional<Source> source = core::parse_key_source(value.text())) return *source;
   value.expected(R"("header:NAME" or "json:/pointer")");
 }
 
 Source read_caller_source(const Value& value) {
-  const auto [kind, name] = read_kind_and_name(value);
-  if (kind == "header" && is_token(name)) return {Source::Kind::header, name};
-  if (kind == "cookie" && is_token(name)) return {Source::Kind::cookie, name};
-  if (kind == "jwt" && (name.starts_with('/') ? is_pointer(name) : !name.empty())) return {Source::Kind::jwt, name};
+  if (const std::optional<Source> source = core::parse_caller_source(value.text())) return *source;
   value.expected(R"("header:NAME", "cookie:NAME" or "jwt:CLAIM")");
 }
 
@@ -74,14 +53,11 @@ void read_key(Route& route, const Value& value) {
 void read_outcomes(Route& route, const Value& value) {
   std::map<int, core::Outcome> rules;
   for (const Value& rule : value.members()) {
-    const std::string name = lower(rule.name);
-    const bool is_class = name.size() == 3 && name.ends_with("xx");
-    if (name.size() != 3 || name[0] < '2' || name[0] > '5' || !(is_class || std::ranges::all_of(name, is_digit))) {
-      rule.fail(R"(is not a status from "200" to "599", or a class from "2xx" to "5xx")");
-    }
+    const std::optional<int> statuses = core::parse_status_rule(rule.name);
+    if (!statuses) rule.fail(R"(is not a status from "200" to "599", or a class from "2xx" to "5xx")");
     const std::optional<core::Outcome> outcome = core::parse_outcome(rule.text());
     if (!outcome) rule.expected(R"("keep", "release" or "doubt")");
-    rules[std::stoi(name)] = *outcome;
+    rules[*statuses] = *outcome;
   }
   route.policy.outcomes = std::move(rules);
 }
@@ -110,7 +86,7 @@ void read_max_doubts(Route& route, const Value& value) {
   std::string_view window = text;
   const std::optional<size_t> count = parse_number<size_t>(trim(cut(window, '/')));
   window = trim(window);
-  if (!count || count == 0 || count > kMostDoubtsCounted || window.empty()) {
+  if (!count || count == 0 || count > core::kMostDoubtsCounted || window.empty()) {
     value.expected(R"(a number from 1 to 100000 and a duration, such as "20/10s")");
   }
   Value per = value;
@@ -140,15 +116,15 @@ constexpr auto kRouteSettings = std::to_array<Setting<Route>>({
     {"wait", [](Route& r, V v) { r.policy.wait = v.duration(0s); }},
     {"timeout", [](Route& r, V v) { r.timeout = v.duration(1ms); }},
     {"max_run", [](Route& r, V v) { r.max_run = v.duration(1ms); }},
-    {"lease", [](Route& r, V v) { r.policy.lease = v.duration(kShortestLease); }},
+    {"lease", [](Route& r, V v) { r.policy.lease = v.duration(core::kShortestLease); }},
     {"outcomes", read_outcomes},
     {"on_doubt", [](Route& r, V v) { r.policy.on_doubt = v.choice<core::OnDoubt>({"hold", "retry"}); }},
     {"keep_response", [](Route& r, V v) { r.policy.keep_response = v.boolean(); }},
     {"replay_cookies", [](Route& r, V v) { r.policy.replay_cookies = v.boolean(); }},
     {"on_store_down",
      [](Route& r, V v) { r.policy.on_store_down = v.choice<core::OnStoreDown>({"refuse", "local", "pass"}); }},
-    {"max_request", [](Route& r, V v) { r.policy.max_request = v.size(1 * kGiB); }},
-    {"max_response", [](Route& r, V v) { r.policy.max_response = v.size(256 * kMiB); }},
+    {"max_request", [](Route& r, V v) { r.policy.max_request = v.size(core::kLargestRequest); }},
+    {"max_response", [](Route& r, V v) { r.policy.max_response = v.size(core::kLargestResponse); }},
     {"mode", [](Route& r, V v) { r.policy.mode = v.choice<core::Mode>({"sync", "observe", "async"}); }},
     {"reconcile", read_reconcile},
     {"reconcile_token", read_reconcile_token},

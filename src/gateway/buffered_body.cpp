@@ -1,11 +1,10 @@
 #include "gateway/buffered_body.hpp"
 
-#include "core/coding.hpp"
+#include "answer/identity.hpp"
 
 namespace semel::gateway {
 namespace {
 
-constexpr size_t kHeavyBytes = 128 * kKiB;
 /// A body that trickles in holds memory, so each KiB buys it only this much more time.
 constexpr Duration kTimeForEachKiB = 1s;
 
@@ -41,6 +40,6 @@ net::Task<std::optional<Problem>> BufferedBody::read() {
   co_return std::nullopt;
 }
 
-bool BufferedBody::is_heavy() const { return bytes_.size() > kHeavyBytes || core::is_coded(visit_.request().headers); }
+bool BufferedBody::is_heavy() const { return answer::is_heavy(visit_.request().headers, bytes_); }
 
 }  // namespace semel::gateway

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "gateway/header_names.hpp"
+#include "answer/marks.hpp"
 
 namespace semel::gateway {
 namespace {
@@ -63,7 +63,7 @@ void CorsEditor::allow_key_headers() {
 
 void CorsEditor::expose_own_headers() {
   constexpr auto kOwn = std::to_array<std::string_view>(
-      {core::kKeyHeader, kReplayedHeader, kCacheStatusHeader, "Retry-After", "Location"});
+      {core::kKeyHeader, answer::kReplayedHeader, answer::kCacheStatusHeader, "Retry-After", "Location"});
   add_items("Access-Control-Expose-Headers", kOwn);
 }
 

@@ -1,5 +1,6 @@
 #include "gateway/guarded.hpp"
 
+#include "answer/refusal.hpp"
 #include "gateway/accept.hpp"
 #include "gateway/execution.hpp"
 #include "gateway/identify.hpp"
@@ -10,22 +11,6 @@ namespace semel::gateway {
 namespace {
 
 using core::Verdict;
-
-void refuse_for(Visit& visit, Verdict verdict, const core::Record& found) {
-  if (verdict == Verdict::caller_mismatch) {
-    visit.refuse(problems::caller_mismatch());
-  } else if (verdict == Verdict::payload_mismatch) {
-    visit.refuse(problems::payload_mismatch(visit.policy()));
-  } else if (verdict == Verdict::held_back) {
-    visit.refuse(problems::too_many_doubts());
-  } else if (verdict == Verdict::not_kept) {
-    visit.set_cache_status(CacheStatus::hit);
-    visit.refuse(problems::response_not_kept(found.status));
-  } else {
-    visit.set_cache_status(CacheStatus::pending);
-    visit.refuse(verdict == Verdict::in_doubt ? problems::outcome_unknown(found.status) : problems::in_progress());
-  }
-}
 
 }  // namespace
 
@@ -61,7 +46,9 @@ net::Task<> serve_guarded(Visit& visit) {
   } else if (admission.verdict == Verdict::replay) {
     co_await replay(visit, admission.record());
   } else {
-    refuse_for(visit, *admission.verdict, admission.record());
+    answer::Refusal refusal = answer::refusal_for(visit.policy(), *admission.verdict, admission.record());
+    visit.set_cache_status(refusal.cache_status);
+    visit.refuse(std::move(refusal.problem));
   }
 }
 

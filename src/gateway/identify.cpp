@@ -1,5 +1,6 @@
 #include "gateway/identify.hpp"
 
+#include "answer/identity.hpp"
 #include "core/caller.hpp"
 #include "core/fingerprint.hpp"
 #include "gateway/jwt/verifier.hpp"
@@ -9,32 +10,16 @@ namespace {
 
 using KeyResult = core::KeySearch::Result;
 
-/// All but the fingerprint, which needs the body. With no `caller`, it is bound to the request's credentials.
 core::Operation operation_for(const Visit& visit, const core::Key& key, std::string_view caller) {
   const http::Request& request = visit.request();
-  core::Operation operation{
-      .key_as_sent = key.as_sent,
-      .method = upper(request.method),
-      .path = core::normalize_path(request.path()),
-  };
-  operation.id = core::operation_id(
-      {visit.rules().space, key.canonical, operation.method, operation.path, caller, visit.policy().observes()});
-  if (caller.empty()) {
-    operation.credentials =
-        core::hash_credentials(visit.policy(), operation.id, request.host.value_or(""), request.headers);
-  }
-  return operation;
+  const answer::Addressing addressing{visit.rules().space, request.method, request.path(), request.host.value_or(""),
+                                      request.headers};
+  return answer::operation_for(visit.policy(), addressing, key, caller);
 }
 
 Problem problem_of(const jwt::Verified& token) {
   if (token.result == jwt::Verified::Result::no_keys) return problems::token_keys_unavailable(token.cause);
   return problems::token_refused(token.cause, token.result != jwt::Verified::Result::no_token);
-}
-
-std::optional<Problem> problem_of(const core::KeySearch& search, const core::Policy& policy) {
-  if (search.result == KeyResult::invalid) return problems::key_invalid(policy, search.cause);
-  if (search.result == KeyResult::too_deep) return problems::nested_too_deeply();
-  return policy.require_key ? std::optional(problems::key_missing(policy)) : std::nullopt;
 }
 
 net::Task<std::optional<Problem>> search_body(Visit& visit, BufferedBody& body, core::KeySearch& search) {
@@ -48,19 +33,13 @@ net::Task<std::optional<Problem>> search_body(Visit& visit, BufferedBody& body, 
   co_return std::nullopt;
 }
 
-/// Setting `caller` is the cure for `caller-mismatch`, and must not let the keys from before it run again.
 net::Task<std::optional<Problem>> give_to_caller(Visit& visit, Identified& identified, std::string_view caller,
                                                  core::Operation& operation) {
-  using Result = guard::Handled::Result;
-  guard::Handled earlier{Result::no_record};
-  if (!visit.policy().observes()) earlier = co_await visit.guard().clerk().read(operation.id);
-  if (earlier.result == Result::unavailable && visit.policy().on_store_down == core::OnStoreDown::refuse) {
-    co_return problems::store_unavailable(earlier.cause);
-  }
-  if (!earlier.entry || earlier.entry->found.state() == core::Record::State::released) {
-    operation = operation_for(visit, identified.search.key, caller);
-  }
-  co_return std::nullopt;
+  guard::Handled read{guard::Handled::Result::no_record};
+  if (!visit.policy().observes()) read = co_await visit.guard().clerk().read(operation.id);
+  answer::Earlier earlier = answer::judge_earlier(visit.policy(), read);
+  if (!earlier.stands) operation = operation_for(visit, identified.search.key, caller);
+  co_return std::move(earlier.problem);
 }
 
 }  // namespace
@@ -84,7 +63,7 @@ net::Task<std::optional<Problem>> identify(Visit& visit, BufferedBody& body, Ide
   search = core::find_key(policy, request.headers, std::nullopt);
   if (search.result == KeyResult::needs_body) problem = co_await search_body(visit, body, search);
   if (problem) co_return problem;
-  if (search.result != KeyResult::found) co_return problem_of(search, policy);
+  if (search.result != KeyResult::found) co_return answer::problem_of(search, policy);
   visit.trace().note_key(search.key.as_sent);
   if (!policy.observes()) visit.set_key(search.key.as_sent);
 

@@ -1,13 +1,10 @@
 #include "gateway/visit.hpp"
 
-#include <array>
-
 #include <fmt/chrono.h>
 
 #include "core/decisions.hpp"
 #include "core/key.hpp"
 #include "gateway/cors.hpp"
-#include "gateway/header_names.hpp"
 
 namespace semel::gateway {
 namespace {
@@ -82,16 +79,7 @@ std::string Visit::pack_forwarded_headers() const {
 
 void Visit::write_answer(int status, std::string_view reason, std::vector<Header> headers,
                          std::optional<uint64_t> length, bool replayed) {
-  constexpr auto kCacheStatuses = std::to_array<std::string_view>({"", "MISS", "HIT", "PENDING"});
-  const bool cached = cache_status_ != CacheStatus::none;
-  std::erase_if(headers, [&](const Header& header) {
-    return header.is(core::kOutcomeHeader) || (!key_.empty() && header.is(core::kKeyHeader)) ||
-           (cached && header.is(kCacheStatusHeader)) || (replayed && header.is(kReplayedHeader));
-  });
-  if (!key_.empty()) headers.push_back({core::kKeyHeader, key_});
-  if (cached) headers.push_back({kCacheStatusHeader, kCacheStatuses[static_cast<size_t>(cache_status_)]});
-  if (replayed) headers.push_back({kReplayedHeader, "true"});
-
+  answer::Marks{key_, cache_status_, replayed}.put_into(headers);
   CorsEditor cors(request(), policy(), headers);
   if (rules_.cors) {
     cors.decide(*rules_.cors);
@@ -122,10 +110,7 @@ void Visit::write_own_answer(int status, std::vector<Header> headers, std::strin
 
 void Visit::refuse(Problem problem) {
   if (route().reconcile) problems::expect_reconciling(problem);
-  std::vector<Header> headers{{"Content-Type", "application/problem+json"}};
-  if (!problem.retry_after.empty()) headers.push_back({"Retry-After", problem.retry_after});
-  if (problem.status == 401) headers.push_back({"WWW-Authenticate", problem.challenge});
-  write_own_answer(problem.status, std::move(headers), problem.json());
+  write_own_answer(problem.status, problem.headers(), problem.json());
   code_ = problem.code;
   cause_ = std::move(problem.cause);
 }

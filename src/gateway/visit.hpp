@@ -1,7 +1,8 @@
 #pragma once
 
+#include "answer/marks.hpp"
+#include "answer/problem.hpp"
 #include "core/event.hpp"
-#include "gateway/problem.hpp"
 #include "gateway/rules.hpp"
 #include "gateway/visit_trace.hpp"
 #include "guard/guard.hpp"
@@ -10,6 +11,10 @@
 #include "jobs/intake.hpp"
 
 namespace semel::gateway {
+
+using answer::CacheStatus;
+using answer::Problem;
+namespace problems = answer::problems;
 
 namespace jwt {
 class Verifier;
@@ -27,8 +32,6 @@ struct Lane {
   jobs::Intake* intake;
   http::Client* authorizer;
 };
-
-enum class CacheStatus : uint8_t { none, miss, hit, pending };
 
 /// One request's passage through the gateway. Every head that leaves for the API or the client is written here.
 class Visit : Pinned {

@@ -1,4 +1,4 @@
-#include "gateway/problem.hpp"
+#include "answer/problem.hpp"
 
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
@@ -6,7 +6,7 @@
 #include "core/caller.hpp"
 #include "core/json_limits.hpp"
 
-namespace semel::gateway {
+namespace semel::answer {
 namespace {
 
 constexpr std::string_view kSoon = "1";
@@ -59,8 +59,7 @@ Problem nothing_sent(std::string_view code, std::string_view title, std::string_
 }
 
 Problem overloaded(std::string_view cause) {
-  return nothing_sent("overloaded", "Overloaded", fmt::format("The gateway is at a limit: {}", cause),
-                      std::string(cause));
+  return nothing_sent("overloaded", "Overloaded", fmt::format("Semel is at a limit: {}", cause), std::string(cause));
 }
 
 }  // namespace
@@ -71,6 +70,13 @@ std::string Problem::json() const {
       title, status, boost::json::serialize(boost::json::string_view(detail)), !retry_after.empty());
   if (original_status != 0) text += fmt::format(R"(,"original_status":{})", original_status);
   return text + "}\n";
+}
+
+std::vector<Header> Problem::headers() const {
+  std::vector<Header> lines{{"Content-Type", "application/problem+json"}};
+  if (!retry_after.empty()) lines.push_back({"Retry-After", retry_after});
+  if (status == 401) lines.push_back({"WWW-Authenticate", challenge});
+  return lines;
 }
 
 namespace problems {
@@ -117,7 +123,7 @@ Problem token_keys_unavailable(std::string_view cause) {
 Problem caller_mismatch() {
   return {"caller-mismatch", 403, "Key was used with other credentials",
           "This key was first used with other credentials, and that request may have run. Do not use a new key, which "
-          "could run it twice: retry with the original credentials. The gateway's `caller` setting allows credentials "
+          "could run it twice: retry with the original credentials. Semel's `caller` setting allows credentials "
           "to change between retries."};
 }
 
@@ -175,8 +181,8 @@ Problem upstream_unreachable(std::string_view url, std::string_view cause) {
 }
 
 Problem store_unavailable(std::string_view cause) {
-  return nothing_sent("store-unavailable", "Store unavailable",
-                      fmt::format("The gateway cannot use its store: {}", cause), std::string(cause));
+  return nothing_sent("store-unavailable", "Store unavailable", fmt::format("Semel cannot use its store: {}", cause),
+                      std::string(cause));
 }
 
 Problem out_of_memory_budget() { return overloaded("too many bytes are buffered"); }
@@ -189,7 +195,7 @@ Problem job_not_confirmed(std::string_view cause) {
   Problem problem = store_unavailable(cause);
   // A worker may be quicker than the undoing of a write that got no reply.
   problem.detail = fmt::format(
-      "The gateway cannot use its store: {}. Retry with the same key, which also tells whether the work was accepted.",
+      "Semel cannot use its store: {}. Retry with the same key, which also tells whether the work was accepted.",
       cause);
   return problem;
 }
@@ -230,4 +236,4 @@ Problem unreadable(http::Error error) {
 }
 
 }  // namespace problems
-}  // namespace semel::gateway
+}  // namespace semel::answer

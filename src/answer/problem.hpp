@@ -6,7 +6,7 @@
 #include "core/policy.hpp"
 #include "http/message.hpp"
 
-namespace semel::gateway {
+namespace semel::answer {
 
 struct Problem {
   std::string_view code;
@@ -22,6 +22,8 @@ struct Problem {
   std::string_view challenge = "Semel";
 
   [[nodiscard]] std::string json() const;
+  /// Those that go with `json`.
+  [[nodiscard]] std::vector<Header> headers() const;
 };
 
 namespace problems {
@@ -59,4 +61,4 @@ void expect_reconciling(Problem& problem);
 Problem unreadable(http::Error error);
 
 }  // namespace problems
-}  // namespace semel::gateway
+}  // namespace semel::answer

@@ -5,7 +5,7 @@
 
 #include "net/loop.hpp"
 
-namespace semel::cli {
+namespace semel::net {
 
 /// A thread with a loop of its own, and a `State` that lives on it. Other threads only post to it.
 template <class State>
@@ -42,15 +42,15 @@ class LoopThread : Pinned {
     template <class... Arguments>
     explicit OnThread(Arguments&... arguments) : state(arguments...) {}
 
-    net::Task<> until_stopped() { co_await stopped.wait(); }
+    Task<> until_stopped() { co_await stopped.wait(); }
 
-    net::Loop loop;
+    Loop loop;
     State state;
-    net::Event stopped;
+    Event stopped;
   };
 
   OnThread* on_thread_ = nullptr;
   std::jthread thread_;
 };
 
-}  // namespace semel::cli
+}  // namespace semel::net
