@@ -2,6 +2,8 @@
 
 #include <concepts>
 
+#include "base/buffer.hpp"
+
 namespace semel::core {
 namespace {
 
@@ -28,7 +30,7 @@ void members(auto& each, Either<Job> auto& job) {
 }
 
 struct JobWriter {
-  Packer<std::string> out;
+  Packer<Buffer> out;
 
   void operator()(const auto&... values) { (put(values), ...); }
 
@@ -121,11 +123,9 @@ std::string_view step_status(const Job::Progress& progress) {
 }
 
 std::string encode(const Job& job) {
-  constexpr size_t kUsualBytesAroundTheRequest = 1 * kKiB;
-  std::string bytes;
-  bytes.reserve(job.sealed.size() + kUsualBytesAroundTheRequest);
+  Buffer bytes;
   JobWriter{Packer(bytes)}(job);
-  return bytes;
+  return std::string(bytes.view());
 }
 
 std::optional<Job> decode_job(std::string_view bytes) {

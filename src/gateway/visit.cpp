@@ -27,6 +27,15 @@ void write_without_key(auto& link, const core::Policy& policy, const Header& ask
   if (!others.empty()) link.write_header(asked.name, others);
 }
 
+std::string_view date_now() {
+  thread_local std::time_t second = 0;
+  thread_local std::string text;
+  if (const std::time_t now = std::time(nullptr); std::exchange(second, now) != now) {
+    text = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(now));
+  }
+  return text;
+}
+
 struct PackedHeaders {
   std::string packed;
 
@@ -101,8 +110,7 @@ void Visit::write_interim(const http::Response& response) const {
 }
 
 void Visit::write_own_answer(int status, std::vector<Header> headers, std::string_view body) {
-  const std::string date = fmt::format("{:%a, %d %b %Y %T} GMT", fmt::gmtime(std::time(nullptr)));
-  headers.insert(headers.end(), {{"Cache-Control", "no-store"}, {"Date", date}});
+  headers.insert(headers.end(), {{"Cache-Control", "no-store"}, {"Date", date_now()}});
   write_answer(status, http::reason_phrase(status), std::move(headers), body.size());
   exchange_.write_body(body);
   exchange_.end();

@@ -35,7 +35,7 @@ struct Aids {
   std::function<net::Task<bool>(const Entry&)> reconcile{};
 };
 
-inline const Aids kNoAids;
+inline const Aids no_aids;
 
 /// Takes operations through one store, on one loop.
 class Guard : Pinned {
@@ -44,7 +44,7 @@ class Guard : Pinned {
   Guard(store::Backend& store, store::Backend& fallback, Duration store_timeout, core::EventSink emit);
 
   /// Claims the operation, or says why not. The arguments must outlive the claim.
-  net::Task<Admission> admit(const core::Policy& policy, const core::Operation& operation, const Aids& aids = kNoAids);
+  net::Task<Admission> admit(const core::Policy& policy, const core::Operation& operation, const Aids& aids = no_aids);
 
   /// The same for an operation that workers are to carry out. A new one is stored with `job`, in one write.
   net::Task<Admission> accept(const core::Policy& policy, const core::Operation& operation, std::string_view job);

@@ -12,6 +12,16 @@ constexpr int kTagBytes = 16;
 
 unsigned char* raw(char* bytes) { return reinterpret_cast<unsigned char*>(bytes); }
 
+/// Setting one up takes longer than a usual request does to encrypt.
+EVP_CIPHER_CTX* cipher_context() {
+  thread_local const auto context = [] {
+    std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> made(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
+    EVP_CipherInit_ex2(made.get(), EVP_aes_256_gcm(), nullptr, nullptr, 1, nullptr);
+    return made;
+  }();
+  return context.get();
+}
+
 /// Encrypts or decrypts in place. False if the tag is wrong.
 bool apply_cipher(bool encrypt, const Secret& secret, const core::OperationId& id, const Bytes<16>& nonce,
                   std::string& text, Bytes<kTagBytes>& tag) {
@@ -23,11 +33,9 @@ bool apply_cipher(bool encrypt, const Secret& secret, const core::OperationId& i
   core::Digest key = hash.finish();
   Bytes<12> iv{};
 
-  static const std::shared_ptr<EVP_CIPHER> cipher(EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr), EVP_CIPHER_free);
-  const std::unique_ptr<EVP_CIPHER_CTX, void (*)(EVP_CIPHER_CTX*)> owned(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
-  EVP_CIPHER_CTX* context = owned.get();
+  EVP_CIPHER_CTX* context = cipher_context();
   int size = 0;
-  return EVP_CipherInit_ex2(context, cipher.get(), raw(key.data()), raw(iv.data()), encrypt ? 1 : 0, nullptr) == 1 &&
+  return EVP_CipherInit_ex2(context, nullptr, raw(key.data()), raw(iv.data()), encrypt ? 1 : 0, nullptr) == 1 &&
          EVP_CipherUpdate(context, raw(text.data()), &size, raw(text.data()), static_cast<int>(text.size())) == 1 &&
          (encrypt || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, kTagBytes, tag.data()) == 1) &&
          EVP_CipherFinal_ex(context, nullptr, &size) == 1 &&
