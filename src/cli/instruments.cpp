@@ -20,7 +20,7 @@ void report_doubts(std::span<const std::string> routes, const jobs::Census& cens
     scrape.gauge({"idempotency_in_doubt", "Operations in doubt, of all gateways that share the store."},
                  {{"route", route}}, static_cast<double>(doubts.count));
     scrape.gauge({"idempotency_in_doubt_oldest_age_seconds", "How long the oldest has been in doubt, or 0."},
-                 {{"route", route}}, doubts.count > 0 ? (doubts.age + since).count() : 0);
+                 {{"route", route}}, doubts.count > 0 ? Seconds(doubts.age + since).count() : 0);
   }
   scrape.gauge({"idempotency_in_doubt_count_age_seconds", "How long ago the doubts were counted; +Inf if never."}, {},
                since.count());

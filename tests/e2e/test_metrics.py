@@ -4,6 +4,7 @@ import json
 import math
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -110,10 +111,12 @@ def test_counts_survive_a_reload_and_labels_follow_it(start):
 def test_doubts_are_counted_from_the_store_and_grow_old(start, api, key):
     semel = start(PAYMENTS)
     api.answer(500)
+    began = time.monotonic()
     semel.post(key)
     semel.crash_and_restart()
     assert until(lambda: Scrape(semel)("in_doubt", route="/payments")) == 1
     age = Scrape(semel)("in_doubt_oldest_age_seconds", route="/payments")
+    assert age < time.monotonic() - began + 1
     until(lambda: Scrape(semel)("in_doubt_oldest_age_seconds", route="/payments") > age)
     assert Scrape(semel)("in_doubt_oldest_age_seconds", route="default") == 0
 
