@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { Gateway, launchChromium } from "./test/rig.js";
 
-const SECONDS = 63;
+const SECONDS = 72;
 const TICK_MS = 50;
 const IMPATIENT_AFTER_MS = 150;
 const ROUTES = ["/payments", "/payments/*/refund", "/payouts"];
@@ -15,7 +15,7 @@ const gateway = await new Gateway(ROUTES.map((path) => `[[route]]\npath = "${pat
 const browser = await launchChromium();
 const began = Date.now();
 const elapsed = () => (Date.now() - began) / 1000;
-const trouble = () => Math.exp(-(((elapsed() - 40) / 5) ** 2));
+const trouble = () => Math.exp(-(((elapsed() - 50) / 5) ** 2));
 
 gateway.script = async () => {
   const slow = Math.random() < 0.004 + 0.12 * trouble();
@@ -36,7 +36,7 @@ async function pay() {
 }
 
 try {
-  const page = await browser.newPage({ viewport: { width: 1360, height: 880 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 880 } });
   await page.goto(`${gateway.admin}/#token=${gateway.token}`);
   const payments = [];
   while (elapsed() < SECONDS) {

@@ -27,7 +27,7 @@ test("the charts move with the traffic, for all routes or one", async ({ page, g
   for (const name of ["First runs", "Replays", "Conflicts", "Store latency"]) {
     expect(await hasRisen(page, name), name).toBe(true);
   }
-  await sees(page, "1 operation in doubt.");
+  await sees(page, /^1 operation in doubt\. The oldest has waited \d+ s\./);
 
   await page.getByRole("link", { name: "/refunds/**" }).click();
   await sees(card(page, "First runs"), /100\.0% of requests$/);

@@ -39,7 +39,9 @@ export function showLogin({ token, problem }, signIn) {
       { class: "hint" },
       "The token is the gateway's ",
       h("code", {}, "SEMEL_ADMIN_TOKEN"),
-      ". Where that is unset, its log names the file that holds one. This tab keeps it until it is closed.",
+      ". On its machine, ",
+      h("code", {}, "semel console"),
+      " prints a link that signs in. This tab keeps the token until it is closed.",
     ),
   );
   document.title = "Sign in · Semel";
