@@ -11,12 +11,14 @@ bool read_query(std::string_view text, Query& query) {
   const std::string target = "/?" + std::string(text);
   const auto url = boost::urls::parse_origin_form(target);
   if (!url) return false;
-  const auto parameters = url->encoded_params();
   boost::urls::encoding_opts as_in_forms;
   as_in_forms.space_as_plus = true;
-  return std::all_of(parameters.begin(), parameters.end(), [&](const auto& each) {
-    return each.value.empty() || query.emplace(each.key.decode(as_in_forms), each.value.decode(as_in_forms)).second;
-  });
+  bool each_once = true;
+  for (const auto& each : url->encoded_params()) {
+    if (each.value.empty()) continue;
+    each_once = each_once && query.emplace(each.key.decode(as_in_forms), each.value.decode(as_in_forms)).second;
+  }
+  return each_once;
 }
 
 Answer body_too_large() { return problem(413, "the body is larger than 32 MiB"); }

@@ -18,10 +18,11 @@ bool keeps_its_entries(const fs::path& directory) {
 
 std::optional<fs::path> real_path_if_safe(const fs::path& directory) {
   std::error_code error;
-  const fs::path real = fs::canonical(directory, error);
+  fs::path real = fs::canonical(directory, error);
   if (error) return std::nullopt;
   for (fs::path walked; const fs::path& part : real) {
-    if (!keeps_its_entries(walked /= part)) return std::nullopt;
+    walked /= part;
+    if (!keeps_its_entries(walked)) return std::nullopt;
   }
   return real;
 }

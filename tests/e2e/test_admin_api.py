@@ -15,8 +15,9 @@ BEARER = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
 @pytest.mark.every_store
 def test_a_record_says_what_is_known(start, api, key):
     semel = start('[[route]]\npath = "/payments"')
-    record = put_in_doubt(semel, api, key)
-    facts = {"key": key, "state": "in-doubt", "route": "/payments", "method": "POST", "status": 500}
+    trace = "ab" * 16
+    record = put_in_doubt(semel, api, key, headers={"traceparent": f"00-{trace}-{'cd' * 8}-01"})
+    facts = {"key": key, "trace_id": trace, "state": "in-doubt", "route": "/payments", "method": "POST", "status": 500}
     assert record.items() >= (facts | {"attempt": api.calls[0].headers["Idempotency-Attempt"]}).items()
     started, doubted, expires = (
         datetime.fromisoformat(record[f"{what}_at"]) for what in ("started", "doubted", "expires")

@@ -61,7 +61,7 @@ void for_each_page(AdminClient& client, const std::string& path, config::Strings
       const auto came_before = [&](const json::value& item) {
         return !seen.insert(identity_of(item.as_object())).second;
       };
-      items.erase(std::remove_if(items.begin(), items.end(), came_before), items.end());
+      items.erase(std::ranges::remove_if(items, came_before).begin(), items.end());
     }
     visit(items);
     filters["cursor"] = text_of(page, "next_cursor");
