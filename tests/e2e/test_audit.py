@@ -2,18 +2,15 @@
 
 import json
 import os
-import socket
 import stat
 from datetime import UTC, datetime
 
 import pytest
-import wire
 from rig import free_port, new_key, run, until
 from scrape import Scrape
 from wire import HOST
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
-TOKEN = "a-token-for-these-tests-only"
 PASSWORD = "hunter2"
 
 
@@ -51,23 +48,12 @@ def trail(request):
 
 @pytest.fixture
 def audited(start):
-    return lambda address, config="", **options: start(
-        config, env={"SEMEL_AUDIT": address, "SEMEL_ADMIN_TOKEN": TOKEN}, **options
-    )
+    return lambda address, config="", **options: start(config, env={"SEMEL_AUDIT": address}, **options)
 
 
 def written(trail, count):
     until(lambda: len(trail.lines()) >= count)
     return trail.lines()
-
-
-def operate(semel, path, body=None):
-    headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
-    message = wire.request("GET" if body is None else "POST", path, body and json.dumps(body).encode(), headers)
-    with wire.Link(socket.create_connection((HOST, semel.admin_port), wire.PATIENCE)) as link:
-        reply = link.ask(message)
-    assert reply.status == 200, reply.body
-    return reply.json
 
 
 @pytest.mark.on_stores("embedded", "redis")
@@ -118,8 +104,13 @@ def test_operators_are_recorded_with_their_notes_and_logged_at_any_level(audited
     semel.post(key)
     record = written(trail, 2)[0]["id"]
     response = {"status": 201, "body": "hunter2"}
-    operate(semel, f"/api/keys/{record}/resolve", {"outcome": "done", "response": response, "note": 'Zoë "saw" it'})
-    operate(semel, f"/api/keys/{record}/forget", {"note": "again"})
+    assert (
+        semel.api(
+            f"/keys/{record}/resolve", {"outcome": "done", "response": response, "note": 'Zoë "saw" it'}
+        ).status
+        == 200
+    )
+    assert semel.api(f"/keys/{record}/forget", {"note": "again"}).status == 200
     lines = written(trail, 4)[2:]
     assert [(line["event"], line["actor"], line["remark"]) for line in lines] == [
         ("found-done", "operator", 'Zoë "saw" it'),

@@ -15,6 +15,7 @@ namespace semel::telemetry {
 
 /// A field of a message, as the schema numbers it and as JSON names it.
 struct Member {
+  /// Below 16, so that its tag is one byte.
   uint8_t number;
   /// Empty for an element of a list.
   std::string_view name{};
@@ -26,8 +27,7 @@ class ProtobufWriter {
 
   template <class Fill>
   void message(Member member, const Fill& fill) {
-    tag(member, Wire::sized);
-    out_.append(" ");  // Its size nearly always fits here.
+    put(member, Wire::sized, " ");  // Its size nearly always fits in that byte.
     const size_t begin = out_.size();
     fill();
     const size_t size = out_.size() - begin;
@@ -44,8 +44,11 @@ class ProtobufWriter {
   }
 
   void id(Member member, std::string_view bytes) {
-    tag(member, Wire::sized);
-    Packer(out_).text(bytes);
+    if (bytes.size() < 0x80) {
+      put(member, Wire::sized, as_text(Bytes<1>{static_cast<char>(bytes.size())}), bytes);
+    } else {
+      message(member, [&] { out_.append(bytes); });
+    }
   }
 
   /// One string that is not UTF-8 would make a collector refuse the whole batch.
@@ -58,7 +61,7 @@ class ProtobufWriter {
   }
 
   void integer(Member member, int64_t value) {
-    tag(member, Wire::varint);
+    put(member, Wire::varint);
     Packer(out_).number(static_cast<uint64_t>(value));
   }
 
@@ -66,8 +69,7 @@ class ProtobufWriter {
   void boolean(Member member, bool value) { integer(member, value ? 1 : 0); }
 
   void time(Member member, std::chrono::nanoseconds value) {
-    tag(member, Wire::fixed64);
-    out_.append(as_text(std::bit_cast<Bytes<8>>(boost::endian::native_to_little(value.count()))));
+    put(member, Wire::fixed64, as_text(std::bit_cast<Bytes<8>>(boost::endian::native_to_little(value.count()))));
   }
 
  private:
@@ -79,7 +81,10 @@ class ProtobufWriter {
     return all < 0x80;
   }
 
-  void tag(Member member, Wire wire) { Packer(out_).number((member.number * 8U) + static_cast<unsigned>(wire)); }
+  template <class... Parts>
+  void put(Member member, Wire wire, const Parts&... parts) {
+    out_.append(as_text(Bytes<1>{static_cast<char>((member.number * 8) + static_cast<int>(wire))}), parts...);
+  }
 
   void insert_size(size_t begin, size_t size) {
     std::string digits;
