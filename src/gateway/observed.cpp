@@ -48,8 +48,8 @@ net::Task<> Observer::serve(Visit& visit, std::shared_ptr<const core::Policy> po
 
 net::Task<> Observer::record(guard::Guard& guard, std::shared_ptr<Sighting> sighting) {
   ++unrecorded_;
-  sighting->admission = co_await guard.admit(*sighting->policy, sighting->operation);
-  const guard::Admission& admission = *sighting->admission;
+  guard::Admission given = co_await guard.admit(*sighting->policy, sighting->operation);
+  const guard::Admission& admission = sighting->admission.emplace(std::move(given));
   if (admission.claim) {
     co_await sighting->changed.wait_unless(sighting->answered, net::kNever);
     co_await admission.claim->settle(sighting->ending);

@@ -34,7 +34,7 @@ Bytes<kSize> random_id() {
 bool is_within(double ratio, const core::Trace& trace) {
   constexpr uint64_t kRange = uint64_t{1} << 56;
   const uint64_t randomness = boost::endian::load_big_u56(reinterpret_cast<const unsigned char*>(&trace.id[9]));
-  return randomness >= kRange - static_cast<uint64_t>(ratio * kRange);
+  return randomness >= kRange - static_cast<uint64_t>(ratio * static_cast<double>(kRange));
 }
 
 Spool::Options spool_options(const TraceSettings& settings) {
@@ -75,7 +75,7 @@ core::Span OtlpTracer::begin(const std::optional<core::Trace>& parent) {
 
 void OtlpTracer::end(const core::Span& span, const core::Work& work) {
   if (!span.trace.sampled()) return;
-  thread_local Buffer bytes;
+  static thread_local Buffer bytes;
   bytes.clear();
   write_span(bytes, settings_.encoding, span, work, std::max(span.began, net::read_clock(CLOCK_REALTIME)));
   spool_.add(bytes.view());
