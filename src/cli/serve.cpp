@@ -69,7 +69,7 @@ class Service : Pinned {
     if (role == Role::gateway) listener = net::listen(settings_.listen);
     // Workers share the gateway's settings, and would all want its port.
     if (role == Role::gateway || sources.flags.contains("admin")) start_admin();
-    start_jobs_if_any();
+    start_jobs();
     if (role == Role::gateway) start_gateways(std::move(listener));
     if (role == Role::worker) announce("", "");
   }
@@ -119,8 +119,9 @@ class Service : Pinned {
     gateways_.front()->accept(std::move(listener), all);
   }
 
-  void start_jobs_if_any() {
-    if (jobs_ || stopping_ || !settings_.rules.has_jobs()) return;
+  void start_jobs() {
+    // Also with no async route, for the jobs that were accepted while there was one.
+    if (shared_.intakes.empty()) return;
     const bool runs_jobs = role_ == Role::worker || settings_.jobs.in_gateway;
     jobs_.emplace(shared_, settings_, log_, runs_jobs ? settings_.jobs.concurrency : 0);
   }
@@ -159,7 +160,6 @@ class Service : Pinned {
     for (const auto& gateway : gateways_) gateway->use(settings_);
     office_.use(settings_.rules);
     if (jobs_) jobs_->use(settings_);
-    start_jobs_if_any();
     log_.set_level(settings_.log_level);
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
     log_.write(Level::info, "settings reloaded", {{"routes", std::ssize(settings_.rules.routes)}});

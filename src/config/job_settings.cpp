@@ -126,6 +126,11 @@ void read_secret(Draft& draft, const Value& value) {
 
 void finish_job_route(Draft& draft, gateway::Route& route, const Value& place) {
   core::Policy& policy = route.policy;
+  for (const Value& value : place.children) {
+    if (value.name != "authorize" || !route.saga.empty() || place.name == "defaults") continue;
+    value.fail(
+        "is asked only before a saga. This route's requests reach the API, which must check them itself. Remove it");
+  }
   if (route.saga.empty() && policy.mode != core::Mode::async) return;
   if (route.saga.empty()) {
     // A worker need not be told the upstream, since each job has it.

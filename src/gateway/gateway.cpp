@@ -77,7 +77,7 @@ net::Task<> Gateway::handle(http::Exchange& exchange) {
   if (router->rules().cors && is_preflight(request)) {
     visit.write_answer(204, "No Content", {}, std::nullopt);
     exchange.end();
-  } else if (request.path().starts_with(core::kStatusPath) && router->rules().has_jobs()) {
+  } else if (request.path().starts_with(core::kStatusPath) && (request.method == "GET" || request.method == "HEAD")) {
     co_await serve_job_status(visit, router->lanes());
   } else if (!visit.has_guarded_method()) {
     co_await pass_through(visit);

@@ -10,6 +10,7 @@
 #include "core/coding.hpp"
 #include "core/job.hpp"
 #include "gateway/identify.hpp"
+#include "gateway/pass_through.hpp"
 #include "net/offload.hpp"
 
 namespace semel::gateway {
@@ -91,13 +92,15 @@ net::Task<std::optional<Problem>> check_caller(Visit& visit, const Lane& lane, c
 net::Task<> serve_job_status(Visit& visit, std::span<const Lane> lanes) {
   const http::Request& request = visit.request();
   const std::optional<std::string> id = from_hex(request.path().substr(core::kStatusPath.size()));
-  if (!id || id->size() != sizeof(store::RowId) || (request.method != "GET" && request.method != "HEAD")) {
-    co_return visit.refuse(problems::operation_unknown());
+  guard::Handled read{guard::Handled::Result::no_record};
+  if (id && id->size() == sizeof(store::RowId)) {
+    read = co_await find_job(lanes, Unpacker(*id).bytes<sizeof(store::RowId)>());
   }
-  const guard::Handled read = co_await find_job(lanes, Unpacker(*id).bytes<sizeof(store::RowId)>());
+  const std::optional<core::Job> job = read.entry ? core::decode_job(read.entry->found.record.job) : std::nullopt;
+  // With no async route here, it may be the page of a Semel further on.
+  if (!job && !visit.rules().has_jobs()) co_return co_await pass_through(visit);
   if (read.result == guard::Handled::Result::unavailable)
     co_return visit.refuse(problems::store_unavailable(read.cause));
-  const std::optional<core::Job> job = read.entry ? core::decode_job(read.entry->found.record.job) : std::nullopt;
   if (!read.entry || !job) co_return visit.refuse(problems::operation_unknown());
 
   const core::Record& record = read.entry->found.record;

@@ -288,3 +288,30 @@ def test_a_store_that_cannot_hold_jobs_is_refused(tmp_path, store, env, said):
     assert (result.returncode, said in result.stderr, "s3cr3t" in result.stderr) == (1, True, False)
     (tmp_path / "semel.toml").write_text(f'store = "{store}"\n{ASYNC}store = "jobs"')
     assert run(tmp_path, "check", "semel.toml", env=env).returncode == 0
+
+
+def test_a_job_whose_write_got_no_reply_stays_accepted(start, prepare, servers, api, key):
+    server = servers.postgres()
+    link = servers.proxy(server)
+    config = "jobs.in_gateway = false\n" + ASYNC
+    cut_off, other = start(config, store=link.url, threads=1), start(config, store=server.url)
+    assert cut_off.post(new_key()).status == 202
+    link.mute()
+    assert cut_off.post(key).problem == (503, "store-unavailable")
+    accepted = other.post(key)
+    assert accepted.cache == "PENDING"
+    link.heal()
+    until(lambda: cut_off.post(new_key()).status == 202)
+    cut_off.stop()
+    start_worker(prepare, config, store=server.url)
+    assert outcome(other, accepted)["status"] == "completed"
+
+
+@on_job_stores
+def test_accepted_work_is_done_after_its_route_is_removed(start, api, key):
+    semel = start("jobs.in_gateway = false\n" + ASYNC)
+    accepted = semel.post(key)
+    semel.config.write_text("")
+    semel.crash_and_restart()
+    assert (outcome(semel, accepted)["status"], api.runs) == ("completed", 1)
+    assert semel.get("/.semel/operations/" + "0" * 64).status == 201

@@ -203,3 +203,41 @@ def test_check_names_a_store_without_its_secrets(tmp_path):
     url = f"REDIS+SENTINEL://u:{SECRET}@a, [::1]:7/m/2?sentinel_password={SECRET}"
     (tmp_path / "semel.toml").write_text(f'store = "{url}"')
     assert run(tmp_path, "check", "semel.toml").stdout.endswith(" redis+sentinel://a, [::1]:7/m/2\n")
+
+
+def test_a_server_that_takes_no_writes_still_replays(servers, start, api, pool, key):
+    redis = servers.redis()
+    semel = start('[defaults]\non_store_down = "pass"', store=redis.url)
+    semel.post(key)
+    api.hold()
+    running = pool.submit(semel.post, "running")
+    until(lambda: api.runs == 2)
+    redis.command("CONFIG", "SET", "min-replicas-to-write", 1)
+    api.gate.set()
+    assert (running.result().status, semel.post(key).cache) == (201, "HIT")
+    redis.command("CONFIG", "SET", "min-replicas-to-write", 0)
+    assert (semel.settled("running").cache, api.runs) == ("HIT", 2)
+
+
+def test_a_renewal_that_was_called_off_and_comes_late_is_not_sent_again(servers, start, api, pool, key):
+    redis = servers.redis()
+    link = servers.proxy(redis)
+    semel = start('store_timeout = "100ms"\n[defaults]\nlease = "600ms"', store=link.url, threads=1)
+    api.hold()
+    running = pool.submit(semel.settled, key)
+    until(lambda: api.runs == 1)
+    link.hold()
+    until(lambda: b"EVALSHA" in link.held)
+    api.gate.set()
+    assert running.result().status == 201
+    link.deliver()
+    until(lambda: semel.post(key).cache == "HIT")
+
+    def calls(command):
+        return int(redis.info("commandstats")[f"cmdstat_{command}"].split(",")[0].removeprefix("calls="))
+
+    before = calls("evalsha")
+    for _ in range(100):
+        redis.command("PING")
+    # The late write of the result may still be under way.
+    assert calls("evalsha") - before <= 2

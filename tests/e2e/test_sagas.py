@@ -254,6 +254,7 @@ GOOD = saga(Nowhere, steps=["one"])
         (saga(Nowhere, route='authorize = "none"\nmode = "observe"'), "cannot be observed"),
         (saga(Nowhere, steps=["one", "one"]), "earlier step"),
         (saga(Nowhere, steps=[]), "[[saga.step]]"),
+        ('[[route]]\npath = "/a"\nauthorize = "none"', "only before a saga"),
         (saga(Nowhere, attempts=0), "attempts"),
         (GOOD.replace("idempotent = true", ""), "has no idempotent"),
         (GOOD.replace("compensate", "compensation"), 'Did you mean "compensate"'),

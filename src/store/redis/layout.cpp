@@ -40,12 +40,13 @@ local function swap(key, set, expected, row, lifetime, deadline)
   if expected == '' and row ~= '' then return create(key, set, row, lifetime, deadline) end
   local held = call('GET', key)
   if (held and string.sub(held, 15, 22) or '') == expected then
+    if not may_change then return FULL end
     if row == '' then call('DEL', key) else write(key, row, lifetime) end
     if set then call(deadline == '' and 'SREM' or 'SADD', set, key) end
     return APPLIED
   end
   -- The writer may be finding its own earlier write. WAIT covers that only if this connection writes too.
-  if set and #expected == 8 then call('SADD', set, '') call('SREM', set, '') end
+  if may_change and set and #expected == 8 then call('SADD', set, '') call('SREM', set, '') end
   return held or NO_ROW
 end
 
@@ -58,10 +59,10 @@ return replies
 enum class Code : uint8_t { no_row = 1, applied, full, late };
 
 struct Script {
-  explicit Script(bool may_create)
-      // With a #! line Redis refuses a script before it begins, and never in the middle.
-      : text(fmt::format("#!lua{}\nlocal may_create, NO_ROW, APPLIED, FULL, LATE = {}, 1, 2, 3, 4{}",
-                         may_create ? "" : " flags=allow-oom", may_create, kScriptBody)) {
+  /// With a #! line Redis refuses a script before it begins, and never in the middle.
+  Script(Access access, std::string_view flags)
+      : text(fmt::format("#!lua{}\nlocal may_create, may_change, NO_ROW, APPLIED, FULL, LATE = {}, {}, 1, 2, 3, 4{}",
+                         flags, access == Access::create, access != Access::read, kScriptBody)) {
     Bytes<SHA_DIGEST_LENGTH> digest{};
     SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
          reinterpret_cast<unsigned char*>(digest.data()));
@@ -153,8 +154,9 @@ std::optional<RowId> KeyNames::id_of(std::string_view row_name) const {
 
 net::Task<Answer> run_script(Connection& connection, const KeyNames& names, const ServerClock& clock,
                              std::span<const SharedCall> calls, ScriptRun run) {
-  static const std::array scripts{Script(false), Script(true)};
-  const Script& script = scripts[run.may_create ? 1 : 0];
+  static const std::array scripts{Script(Access::create, ""), Script(Access::change, " flags=allow-oom"),
+                                  Script(Access::read, " flags=no-writes")};
+  const Script& script = scripts[static_cast<size_t>(run.access)];
   const size_t keys = calls.size() * (run.with_sets ? 2 : 1);
   connection.begin(3 + keys + (4 * calls.size()));
   connection.add(std::string_view(run.server_knows_it ? "EVALSHA" : "EVAL"));

@@ -33,9 +33,11 @@ class KeyNames {
   std::vector<std::string> unfinished_;
 };
 
+/// What the script may do. The less it may, the more states of a server it runs in.
+enum class Access : uint8_t { create, change, read };
+
 struct ScriptRun {
-  /// Otherwise it creates no row, and runs even on a full server.
-  bool may_create;
+  Access access;
   /// Otherwise it is for one call, and leaves the set of unfinished rows alone.
   bool with_sets;
   /// Otherwise its text is sent along.

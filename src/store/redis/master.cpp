@@ -67,9 +67,12 @@ std::vector<Master::Parcel> Master::take_batch() {
   // In a cluster, a command must keep to one slot.
   const bool by_bucket = context_.url.kind == Url::Kind::cluster;
   std::map<size_t, size_t> parcel_of_bucket;
+  const net::Deadline now = net::Clock::now();
   for (size_t calls = 0, bytes = 0; !queue_.empty() && calls < kMaxBatchCalls && bytes < kMaxBatchBytes;
        queue_.pop_front()) {
     auto& [call, step, asking] = queue_.front();
+    // A caller that was cancelled does not time its call out.
+    if (call->deadline <= now) call->fail(RemoteStore::kTooSlow);
     if (call->reply) continue;
     size_t place = parcels.size();
     if (step == Step::row_and_set)
@@ -86,13 +89,16 @@ std::vector<Master::Parcel> Master::take_batch() {
 net::Task<> Master::run_batch(std::vector<Parcel> parcels, std::shared_ptr<Connection> connection) {
   ++batches_under_way_;
   const std::string_view closed = node_.closed_to_new_keys();
+  Access access = closed.empty() ? Access::create : Access::change;
+  if (node_.refuses_writes()) access = Access::read;
   bool writes = false;
   for (Parcel& parcel : parcels) {
-    parcel.answering = send(parcel, *connection, closed.empty());
+    parcel.answering = send(parcel, *connection, access);
     writes = writes || std::ranges::any_of(parcel.calls, &Call::is_swap);
   }
-  bool replicated = true;
-  if (writes) replicated = co_await node_.await_replicas(*connection);
+  // What a writer finds of its own earlier write may not have reached a replica.
+  bool replicated = access != Access::read;
+  if (writes && replicated) replicated = co_await node_.await_replicas(*connection);
   for (Parcel& parcel : parcels) {
     const Answer answer = co_await parcel.answering;
     if (answer.failed()) {
@@ -107,15 +113,14 @@ net::Task<> Master::run_batch(std::vector<Parcel> parcels, std::shared_ptr<Conne
   changed_.notify();
 }
 
-net::Task<Answer> Master::send(const Parcel& parcel, Connection& connection, bool may_create) {
+net::Task<Answer> Master::send(const Parcel& parcel, Connection& connection, Access access) {
   if (parcel.asking) std::ignore = connection.ask({"ASKING"});
   const KeyNames& names = context_.names;
   const RowId& first = parcel.calls.front()->id;
   if (parcel.step == Step::set_first)
     return connection.ask({"SADD", names.unfinished(bucket_of(first)), names.row(first)});
-  const bool known = std::exchange(knows_script_[may_create ? 0 : 1], true);
-  return run_script(connection, names, node_.clock, parcel.calls,
-                    {may_create, parcel.step == Step::row_and_set, known});
+  const bool known = std::exchange(knows_script_[static_cast<size_t>(access)], true);
+  return run_script(connection, names, node_.clock, parcel.calls, {access, parcel.step == Step::row_and_set, known});
 }
 
 void Master::hand_out(const Parcel& parcel, const Answer& answer, bool replicated, std::string_view closed) {
@@ -141,6 +146,8 @@ void Master::handle_error(const Parcel& parcel, const Answer& answer, Connection
   const bool slot_is_moving = parcel.step == Step::row_and_set && (code == "ASK" || code == "TRYAGAIN");
   if (code == "NOSCRIPT") knows_script_ = {};
   if (code == "OOM") node_.note_full();
+  const bool takes_no_writes = (code == "MISCONF" || code == "NOREPLICAS") && parcel.step != Step::set_first;
+  if (takes_no_writes) node_.note_refusing_writes(error);
   if (code == "READONLY") connection.close("it has become a replica");
 
   for (const SharedCall& call : parcel.calls) {
@@ -149,7 +156,7 @@ void Master::handle_error(const Parcel& parcel, const Answer& answer, Connection
       send_again(call, call->next && call->next->unfinished ? Step::set_first : Step::row_alone);
     } else if (code == "OOM") {
       send_again(call, parcel.step == Step::set_first ? Step::row_alone : parcel.step);
-    } else if (redirect || code == "NOSCRIPT") {
+    } else if (redirect || code == "NOSCRIPT" || takes_no_writes) {
       send_again(call, parcel.step, redirect);
     } else {
       if (nothing_was_done(code)) call->sent = false;

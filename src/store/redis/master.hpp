@@ -54,7 +54,7 @@ class Master : Pinned {
   net::Task<> send_batches();
   std::vector<Parcel> take_batch();
   net::Task<> run_batch(std::vector<Parcel> parcels, std::shared_ptr<Connection> connection);
-  net::Task<Answer> send(const Parcel& parcel, Connection& connection, bool may_create);
+  net::Task<Answer> send(const Parcel& parcel, Connection& connection, Access access);
   void hand_out(const Parcel& parcel, const Answer& answer, bool replicated, std::string_view closed);
   void handle_error(const Parcel& parcel, const Answer& answer, Connection& connection);
   void send_again(const SharedCall& call, Errand::Step step, const std::optional<Redirect>& redirect = {});
@@ -66,8 +66,8 @@ class Master : Pinned {
   Node node_;
   std::deque<Errand> queue_;
   size_t batches_under_way_ = 0;
-  /// For the script that may create rows, and for the other.
-  std::array<bool, 2> knows_script_{};
+  /// For each `Access`.
+  std::array<bool, 3> knows_script_{};
   net::TaskGroup batches_;
   net::Task<> sending_;
 };

@@ -20,6 +20,7 @@ std::string Node::objection() const { return trouble_.lasting ? trouble_.text : 
 
 std::string_view Node::closed_to_new_keys() const {
   if (!eviction_.empty()) return "it may evict keys, as its policy is not noeviction";
+  if (refuses_writes()) return "it takes no writes";
   if (unreplicated_) return "no replica confirms its writes";
   return net::Clock::now() < full_until_ ? "it is full" : "";
 }
@@ -29,7 +30,13 @@ void Node::note_full() {
   full_until_ = net::after(kBetweenChecksInTrouble);
 }
 
+void Node::note_refusing_writes(const std::string& error) {
+  report("writes", Severity::error, "takes no writes, so only stored results are served: " + error);
+  refusing_until_ = net::after(kBetweenChecksInTrouble);
+}
+
 void Node::note_room() {
+  if (std::exchange(refusing_until_, std::nullopt)) relieve("writes", "takes writes again");
   if (std::exchange(full_until_, std::nullopt)) relieve("room", "has room again");
 }
 

@@ -19,7 +19,9 @@ class Node : Pinned {
   /// Fixed text that says why no new key may be put here; or empty.
   [[nodiscard]] std::string_view closed_to_new_keys() const;
   void note_full();
+  void note_refusing_writes(const std::string& error);
   void note_room();
+  [[nodiscard]] bool refuses_writes() const { return net::Clock::now() < refusing_until_; }
   void report(const std::string& topic, Severity severity, std::string_view news);
 
   /// Whether all that `connection` has written so far would outlast a failover.
@@ -50,6 +52,7 @@ class Node : Pinned {
   ReplicaWatch replicas_;
   bool unreplicated_ = false;
   std::optional<net::Deadline> full_until_;
+  std::optional<net::Deadline> refusing_until_;
   net::Task<> connecting_;
 };
 
