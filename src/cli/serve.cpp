@@ -86,7 +86,8 @@ class Service : Pinned {
 
   void choose_admin_token(int listener) {
     if (const std::optional<std::string> token = config::admin_token(sources_.environment)) {
-      return admin_.use_token(*token);
+      admin_.use_token(*token);
+      return;
     }
     const auto home = sources_.environment.find("HOME");
     token_file_.emplace(listener, home == sources_.environment.end() ? "" : home->second);

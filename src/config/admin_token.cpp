@@ -14,7 +14,7 @@ std::optional<std::string> admin_token(const Strings& environment) {
   const auto given = environment.find("SEMEL_ADMIN_TOKEN");
   if (given == environment.end() || given->second.empty()) return std::nullopt;
   // A secret that was made with `echo` ends in a newline.
-  const std::string token = given->second.substr(0, given->second.find_last_not_of("\r\n") + 1);
+  std::string token = given->second.substr(0, given->second.find_last_not_of("\r\n") + 1);
   const bool visible = std::ranges::all_of(token, [](char c) { return is_printable(c) && c != ' '; });
   if (visible && token.size() >= kShortestToken && token.size() <= kLongestToken) return token;
   throw Invalid(

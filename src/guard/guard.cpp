@@ -99,6 +99,14 @@ net::Task<Admission> Guard::try_with_fallback(const Case& asked, core::OnStoreDo
   co_return co_await try_admit(*fallback_, asked);
 }
 
+std::optional<Admission> Guard::instead_of_claiming(const Case& asked, bool has_room) {
+  if (asked.only_look) return Admission{Verdict::run};
+  if (!has_room) return unavailable("too many writes are waiting for it");
+  const std::optional<core::Rate>& limit = asked.policy.max_doubts;
+  if (limit && !asked.brake->lets_through(*limit, net::Clock::now())) return Admission{Verdict::held_back};
+  return std::nullopt;
+}
+
 net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
   const auto& [policy, operation, brake, job, only_look] = asked;
   const bool has_room = &store != store_.get() || late_write_count_ < kMaxLateWrites;
@@ -120,10 +128,7 @@ net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
       claim->follow(*entry);
     }
     if (may_claim) continue;
-    if (only_look) co_return Admission{Verdict::run};
-    if (!has_room) co_return unavailable("too many writes are waiting for it");
-    if (policy.max_doubts && !brake->lets_through(*policy.max_doubts, net::Clock::now()))
-      co_return Admission{Verdict::held_back};
+    if (std::optional<Admission> refusal = instead_of_claiming(asked, has_room)) co_return std::move(*refusal);
     claim->make_probe();
     may_claim = true;
   }

@@ -70,6 +70,8 @@ class Guard : Pinned {
     bool only_look = false;
   };
 
+  /// For a free key that was only looked at. Nothing if it is to be claimed after all, as a probe.
+  static std::optional<Admission> instead_of_claiming(const Case& asked, bool has_room);
   net::Task<Admission> try_admit(store::Store& store, const Case& asked);
   net::Task<Admission> try_with_fallback(const Case& asked, core::OnStoreDown on_store_down);
   void report(const Case& asked, const Admission& admission) const;

@@ -10,8 +10,8 @@ namespace semel::store {
 class DueIndex {
  public:
   void replace(const RowId& id, const SharedRow& old, const SharedRow& next) {
-    if (old && old->due_at) entries_.erase({*old->due_at, id});
-    if (next && next->due_at) add(id, *next->due_at);
+    if (const std::optional<Time> due_at = old ? old->due_at : std::nullopt) entries_.erase({*due_at, id});
+    if (const std::optional<Time> due_at = next ? next->due_at : std::nullopt) add(id, *due_at);
   }
 
   void add(const RowId& id, Time due_at) { entries_.emplace(due_at, id); }

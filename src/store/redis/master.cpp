@@ -14,9 +14,20 @@ constexpr size_t kMaxBatchesUnderWay = 2;
 /// With these Redis refuses a script before it begins.
 bool nothing_was_done(std::string_view code) {
   constexpr auto kCodes = std::to_array<std::string_view>(
-      {"READONLY", "LOADING", "BUSY", "MASTERDOWN", "CLUSTERDOWN", "MISCONF", "NOREPLICAS", "NOAUTH", "TRYAGAIN"});
+      {"READONLY", "LOADING", "BUSY", "MASTERDOWN", "CLUSTERDOWN", "NOAUTH", "TRYAGAIN"});
   return icontains(kCodes, code);
 }
+
+void fail_all(std::span<const SharedCall> calls, const Answer& answer) {
+  const bool untouched = nothing_was_done(before(answer.error(), ' '));
+  for (const SharedCall& call : calls) {
+    if (untouched) call->sent = false;
+    call->fail(answer.lost() ? "the connection to it broke" : "it refuses the command");
+  }
+}
+
+bool is_unfinished(const std::optional<Write>& write) { return write && write->unfinished; }
+size_t value_size(const std::optional<Write>& write) { return write ? write->value.size() : 0; }
 
 }  // namespace
 
@@ -80,7 +91,7 @@ std::vector<Master::Parcel> Master::take_batch() {
     if (place == parcels.size()) parcels.push_back({step, asking, {}, {}});
     call->sent = step != Step::set_first;
     ++calls;
-    bytes += call->next ? call->next->value.size() : 0;
+    bytes += value_size(call->next);
     parcels[place].calls.push_back(std::move(call));
   }
   return parcels;
@@ -142,27 +153,26 @@ void Master::hand_out(const Parcel& parcel, const Answer& answer, bool replicate
 void Master::handle_error(const Parcel& parcel, const Answer& answer, Connection& connection) {
   const std::string error = answer.error();
   const std::string_view code = before(error, ' ');
-  const std::optional<Redirect> redirect = redirect_in(answer);
-  const bool slot_is_moving = parcel.step == Step::row_and_set && (code == "ASK" || code == "TRYAGAIN");
+  const bool takes_no_writes = code == "MISCONF" || code == "NOREPLICAS";
   if (code == "NOSCRIPT") knows_script_ = {};
   if (code == "OOM") node_.note_full();
-  const bool takes_no_writes = (code == "MISCONF" || code == "NOREPLICAS") && parcel.step != Step::set_first;
   if (takes_no_writes) node_.note_refusing_writes(error);
   if (code == "READONLY") connection.close("it has become a replica");
 
-  for (const SharedCall& call : parcel.calls) {
-    if (slot_is_moving) {
-      // A name that stays in a set for too long is harmless, and a listing removes it.
-      send_again(call, call->next && call->next->unfinished ? Step::set_first : Step::row_alone);
-    } else if (code == "OOM") {
-      send_again(call, parcel.step == Step::set_first ? Step::row_alone : parcel.step);
-    } else if (redirect || code == "NOSCRIPT" || takes_no_writes) {
-      send_again(call, parcel.step, redirect);
-    } else {
-      if (nothing_was_done(code)) call->sent = false;
-      call->fail(answer.lost() ? "the connection to it broke" : "it refuses the command");
-      if (!answer.lost()) node_.report("script", Severity::error, "refuses a command: " + error);
-    }
+  const std::optional<Redirect> redirect = redirect_in(answer);
+  if (parcel.step == Step::row_and_set && (code == "ASK" || code == "TRYAGAIN")) {
+    // A name that stays in a set for too long is harmless, and a listing removes it.
+    for (const SharedCall& call : parcel.calls)
+      send_again(call, is_unfinished(call->next) ? Step::set_first : Step::row_alone);
+  } else if (code == "OOM" || takes_no_writes) {
+    // The next script creates no row, and so needs no new name in a set.
+    const Step step = parcel.step == Step::set_first ? Step::row_alone : parcel.step;
+    for (const SharedCall& call : parcel.calls) send_again(call, step);
+  } else if (redirect || code == "NOSCRIPT") {
+    for (const SharedCall& call : parcel.calls) send_again(call, parcel.step, redirect);
+  } else {
+    fail_all(parcel.calls, answer);
+    if (!answer.lost()) node_.report("script", Severity::error, "refuses a command: " + error);
   }
 }
 
