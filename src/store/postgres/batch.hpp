@@ -20,7 +20,10 @@ struct Job {
   bool may_find_expired = false;
   bool is_large = false;
 
-  [[nodiscard]] size_t bytes() const { return call->next ? call->next->value.size() : 0; }
+  [[nodiscard]] size_t bytes() const {
+    const std::optional<Write>& next = call->next;
+    return next ? next->value.size() : 0;
+  }
 };
 
 /// Calls that are applied in one transaction.

@@ -85,8 +85,8 @@ net::Task<std::optional<Failure>> Connection::open(const Keywords& keywords, net
 bool Connection::watch_socket() {
   poller_.reset();
   socket_ = FileDescriptor(fcntl(PQsocket(connection_.get()), F_DUPFD_CLOEXEC, 0));
-  if (socket_) poller_.emplace(socket_.get());
-  return poller_.has_value();
+  if (socket_) poller_ = std::make_unique<net::Poller>(socket_.get());
+  return poller_ != nullptr;
 }
 
 bool Connection::usable() const {

@@ -83,7 +83,7 @@ class Connection : Pinned {
   std::unique_ptr<pg_conn, Finish> connection_;
   /// A duplicate, because libpq closes its own without notice, and the number could be in other use by then.
   FileDescriptor socket_;
-  std::optional<net::Poller> poller_;
+  std::unique_ptr<net::Poller> poller_;
   bool ready_ = false;
   bool in_call_ = false;
 };

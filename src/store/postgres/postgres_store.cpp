@@ -42,13 +42,18 @@ class PostgresStore final : public RemoteStore {
 
  private:
   void submit(const SharedCall& call) override {
-    if (!breaker_.cause().empty()) return call->fail(breaker_.cause());
-    if (waiting_.size() >= kMaxWaitingCalls) return call->fail(kOverloaded);
     Job job{call};
     job.is_large = job.bytes() > kLargeValue;
-    if (job.is_large || side_lane_.is_locked(call->id)) return side_lane_.submit(std::move(job));
-    waiting_.push_back(std::move(job));
-    work_.notify();
+    if (!breaker_.cause().empty()) {
+      call->fail(breaker_.cause());
+    } else if (job.is_large || side_lane_.is_locked(call->id)) {
+      side_lane_.submit(std::move(job));
+    } else if (waiting_.size() >= kMaxWaitingCalls) {
+      call->fail(kOverloaded);
+    } else {
+      waiting_.push_back(std::move(job));
+      work_.notify();
+    }
   }
 
   net::Task<> keep_serving() {
