@@ -19,9 +19,6 @@ constexpr auto kWhatNames =
     std::to_array<std::string_view>({"started", "kept", "doubted", "asked", "found-done", "found-not-done"});
 constexpr auto kActorNames = std::to_array<std::string_view>({"holder", "reconciler", "operator"});
 
-json::value or_null(int number) { return number == 0 ? json::value() : json::value(number); }
-json::value or_null(std::string_view text) { return text.empty() ? json::value() : json::value(text); }
-
 json::object note_json(const core::Note& note) {
   const bool asked = note.what == What::asked;
   return {{"at", format_time(note.at)},
@@ -63,6 +60,9 @@ json::object response_json(int status, const core::Response& response) {
 
 }  // namespace
 
+json::value or_null(int number) { return number == 0 ? json::value() : json::value(number); }
+json::value or_null(std::string_view text) { return text.empty() ? json::value() : json::value(text); }
+
 json::object record_json(const guard::Entry& entry, std::string_view route, std::string_view store) {
   const core::Record& record = entry.found.record;
   json::object out(kRecordMembers);
@@ -81,6 +81,11 @@ json::object record_json(const guard::Entry& entry, std::string_view route, std:
   out["cause"] = nullptr;
   out["trace_id"] = record.trace ? json::value(to_hex(as_text(record.trace->id))) : json::value();
   out["store"] = store;
+  out["job"] = nullptr;
+  if (const std::optional<core::Job> job = core::decode_job(record.job)) {
+    out["job"] = {{"status", core::name_of(job->status())}, {"saga", or_null(job->plan.saga)}};
+    if (!job->ended) out["expires_at"] = nullptr;
+  }
   for (const core::Note& note : core::history(entry.found)) {
     if (note.what != What::doubted || note.attempt != record.attempt) continue;
     out["doubted_at"] = format_time(note.at);

@@ -12,15 +12,26 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-void report_doubts(std::span<const std::string> routes, const jobs::Census& census, telemetry::Scrape& scrape) {
+void report_census(std::span<const std::string> routes, const jobs::Census& census, telemetry::Scrape& scrape) {
+  using Status = core::Job::Status;
   const Seconds since = census.taken_at ? net::Clock::now() - *census.taken_at : Seconds(HUGE_VAL);
+  const auto age_of = [&](const jobs::Census::Group& group) {
+    return group.count > 0 ? Seconds(group.age + since).count() : 0;
+  };
   for (const std::string& route : routes) {
     const auto found = census.routes.find(route);
-    const auto doubts = found != census.routes.end() ? found->second : jobs::Census::Doubts();
+    auto counted = found != census.routes.end() ? found->second : jobs::Census::Route();
     scrape.gauge({"idempotency_in_doubt", "Operations in doubt, of all gateways that share the store."},
-                 {{"route", route}}, static_cast<double>(doubts.count));
+                 {{"route", route}}, static_cast<double>(counted.doubts.count));
     scrape.gauge({"idempotency_in_doubt_oldest_age_seconds", "How long the oldest has been in doubt, or 0."},
-                 {{"route", route}}, doubts.count > 0 ? Seconds(doubts.age + since).count() : 0);
+                 {{"route", route}}, age_of(counted.doubts));
+    for (const Status status : {Status::started, Status::running, Status::compensating, Status::needs_attention}) {
+      const std::string_view name = core::name_of(status);
+      scrape.gauge({"idempotency_jobs", "Jobs that have not ended, of all processes that share the store."},
+                   {{"route", route}, {"status", name}}, static_cast<double>(counted.jobs[status].count));
+      scrape.gauge({"idempotency_jobs_oldest_age_seconds", "How long ago the oldest was accepted, or 0."},
+                   {{"route", route}, {"status", name}}, age_of(counted.jobs[status]));
+    }
   }
   scrape.gauge({"idempotency_in_doubt_count_age_seconds", "How long ago the doubts were counted; +Inf if never."}, {},
                since.count());
@@ -62,6 +73,7 @@ bool Instruments::can_record_operators() const { return !log_.overfull() && !(au
 
 void Instruments::record(const core::Event& event) {
   routes_.record(event);
+  jobs_.record(event);
   event_log_.record(event);
   if (audit_) audit_->record(event);
 }
@@ -79,7 +91,8 @@ Instruments::Stores Instruments::measure(Stores stores) {
 telemetry::Scrape Instruments::scrape(std::span<const std::string> routes, const jobs::Census& census) const {
   telemetry::Scrape scrape;
   routes_.report(routes, scrape);
-  report_doubts(routes, census, scrape);
+  jobs_.report(routes, scrape);
+  report_census(routes, census, scrape);
   stores_.report(scrape);
   scrape.gauge({"process_start_time_seconds", "When this process began to count, in Unix time."}, {},
                Seconds(started_at_.time_since_epoch()).count());

@@ -5,6 +5,7 @@
 #include "telemetry/audit/audit_file.hpp"
 #include "telemetry/audit/audit_trail.hpp"
 #include "telemetry/event_log.hpp"
+#include "telemetry/metrics/job_metrics.hpp"
 #include "telemetry/metrics/route_metrics.hpp"
 #include "telemetry/metrics/store_metrics.hpp"
 #include "telemetry/traces/otlp_tracer.hpp"
@@ -19,6 +20,7 @@ class Instruments : Pinned {
 
   // Any thread may call these.
   void count_request(const core::Policy& policy) { routes_.count_request(policy); }
+  void count_job_call(const core::Policy& policy, core::Meaning meaning) { jobs_.count_call(policy, meaning); }
   void record(const core::Event& event);
   void record(const core::Answered& answer);
 
@@ -43,6 +45,7 @@ class Instruments : Pinned {
   telemetry::Log& log_;
   telemetry::EventLog event_log_;
   telemetry::RouteMetrics routes_;
+  telemetry::JobMetrics jobs_;
   telemetry::StoreMetrics stores_;
   std::unique_ptr<telemetry::OtlpTracer> tracer_;
   std::unique_ptr<telemetry::AuditFile> audit_file_;

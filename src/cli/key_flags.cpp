@@ -1,7 +1,7 @@
 #include "cli/key_flags.hpp"
 
-#include "cli/operate/admin_client.hpp"
 #include "cli/operate/keys.hpp"
+#include "cli/operator_flags.hpp"
 
 namespace semel::cli {
 namespace {
@@ -19,25 +19,15 @@ constexpr const char* kVerdictNotes = R"(A verdict file has one JSON object on e
   {"attempt": "...", "outcome": "done", "response": {"status": 201, "body": "..."}}
 An attempt or a key can stand for the id, where it names exactly one doubt.)";
 
-constexpr const char* kIdHelp = "The operation's id, or its first digits";
-
 void add_list_flags(CLI::App& list, KeyFlags& flags) {
-  const auto filter = [&](const std::string& name, const char* value, const char* help) {
-    const auto remember = [&flags, name](const std::string& given) { flags.filters[name] = given; };
-    list.add_option_function<std::string>("--" + name, remember, help)->type_name(value);
-  };
-  filter("state", "STATE", "running, done or in-doubt");
-  filter("key", "KEY", "The idempotency key, in any spelling");
-  filter("route", "ROUTE", "A route's path as in the settings, or default");
-  filter("since", "T", "Started since a time (RFC 3339), a date, or an age such as 2h");
-  filter("until", "T", "Started until then");
-  filter("status", "CODE", "The API's status, such as 500");
+  add_filter(list, flags.filters, "state", "STATE", "running, done or in-doubt");
+  add_common_filters(list, flags.filters);
+  add_filter(list, flags.filters, "status", "CODE", "The API's status, such as 500");
 }
 
 /// Returns `--attempt`.
 CLI::Option* add_change_flags(CLI::App& command, KeyFlags& flags) {
-  command.add_option("--note", flags.note, "Why, for the history and the audit trail")->type_name("TEXT");
-  command.add_flag("-y,--yes", flags.yes, "Do not ask");
+  add_note_and_yes(command, flags);
   return command.add_option("--attempt", flags.attempt, "Only if it is at this attempt")->type_name("UUID");
 }
 
@@ -46,11 +36,7 @@ void add_resolve_flags(CLI::App& resolve, KeyFlags& flags) {
   CLI::Option* not_done = resolve.add_flag("--not-done", flags.not_done, "It did not run and never will: free the key");
   CLI::Option* done = resolve.add_flag("--done", flags.done, "It ran: retries get this response")->excludes(not_done);
   done->needs(resolve.add_option("--status", flags.status, "Its status")->type_name("CODE")->needs(done));
-  resolve.add_option("--body", flags.body_file, "Its body")->type_name("FILE")->needs(done);
-  resolve.add_option("--header", flags.headers, "One of its headers")
-      ->type_name("'NAME: VALUE'")
-      ->allow_extra_args(false)
-      ->needs(done);
+  add_body_and_headers(resolve, flags, done);
   CLI::Option* attempt = add_change_flags(resolve, flags);
   CLI::Option* from = resolve.add_option("--from", flags.verdict_file, "A file of verdicts; - is standard input");
   from->type_name("FILE")->excludes(id, done, not_done, attempt);
@@ -69,34 +55,21 @@ int resolve_one_or_many(AdminClient& client, const KeyFlags& flags) {
 }  // namespace
 
 void add_key_commands(CLI::App& app, config::Sources& sources, std::function<int()>& chosen) {
-  const auto flags = std::make_shared<KeyFlags>();
-  const auto add = [&](CLI::App& parent, const char* name, const char* help, auto* run) -> CLI::App& {
-    CLI::App& command = *parent.add_subcommand(name, help)->footer("");
-    const auto remember = [&sources](const std::string& address) { sources.flags["admin"] = address; };
-    command.add_option_function<std::string>("--admin", remember, "The admin listener (default 127.0.0.1:8081)")
-        ->type_name("ADDR");
-    if (&parent != &app) command.add_flag("--json", flags->json, "Print JSON");
-    command.final_callback([&sources, &chosen, flags, run] {
-      chosen = [&sources, flags, run] {
-        AdminClient client(sources);
-        return run(client, *flags);
-      };
-    });
-    return command;
-  };
+  const OperatorCommands<KeyFlags> commands{sources, chosen};
+  KeyFlags* const flags = commands.flags.get();
 
   CLI::App& keys = *app.add_subcommand("keys", "Find operations and settle doubts")->require_subcommand(1);
-  add_list_flags(add(keys, "list", "List operations", list_keys), *flags);
-  CLI::App& show = add(keys, "show", "Show an operation, with its history", show_key);
+  add_list_flags(commands.add(keys, "list", "List operations", list_keys), *flags);
+  CLI::App& show = commands.add(keys, "show", "Show an operation, with its history", show_key);
   show.add_option("ID", flags->id, kIdHelp)->required()->type_name("");
-  add_resolve_flags(*add(keys, "resolve", "Settle a doubt, or many", resolve_one_or_many).footer(kVerdictNotes),
-                    *flags);
-  CLI::App& forget = add(keys, "forget", "Delete a result, so that its key can run again", forget_key);
+  add_resolve_flags(
+      *commands.add(keys, "resolve", "Settle a doubt, or many", resolve_one_or_many).footer(kVerdictNotes), *flags);
+  CLI::App& forget = commands.add(keys, "forget", "Delete a result, so that its key can run again", forget_key);
   forget.add_option("ID", flags->id, kIdHelp)->required()->type_name("");
   add_change_flags(forget, *flags);
   keys.footer(kKeysNotes);
 
-  add(app, "console", "Print a link that opens the web console", print_console_link)
+  commands.add(app, "console", "Print a link that opens the web console", print_console_link)
       .add_flag("--token", flags->only_token, "Print only the admin token");
 }
 

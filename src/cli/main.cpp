@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "cli/job_flags.hpp"
 #include "cli/key_flags.hpp"
 #include "cli/operate/terminal.hpp"
 
@@ -98,6 +99,7 @@ int run(int argc, char** argv) {
 
   std::function<int()> chosen;
   semel::cli::add_key_commands(app, sources, chosen);
+  semel::cli::add_job_commands(app, sources, chosen);
   app.footer(kExamples);
 
   try {

@@ -12,6 +12,8 @@ GatewayOffice::GatewayOffice(gateway::Shared& shared, const gateway::Rules& rule
          std::make_unique<guard::Guard>(*store, *shared.fallback_store, shared.store_timeout, shared.on_event),
          shared.intake_of(address)});
   }
+  tracer = shared.tracer;
+  on_call = shared.on_job_call;
   use(rules);
 }
 

@@ -5,6 +5,7 @@
 
 #include "admin/admin.hpp"
 #include "admin/console.hpp"
+#include "admin/jobs_api.hpp"
 #include "admin/keys_api.hpp"
 #include "admin/token_file.hpp"
 #include "cli/commands.hpp"
@@ -82,6 +83,7 @@ class Service : Pinned {
     admin_.allow_changes_while([this] { return instruments_.can_record_operators(); });
     admin::add_console(admin_);
     admin::add_keys_api(admin_, office_, SEMEL_VERSION);
+    admin::add_jobs_api(admin_, office_);
   }
 
   void choose_admin_token(int listener) {
@@ -231,6 +233,7 @@ class Service : Pinned {
       .on_request = [this](const core::Policy& policy) { instruments_.count_request(policy); },
       .on_answer = [this](const core::Answered& answer) { instruments_.record(answer); },
       .tracer = instruments_.tracer(),
+      .on_job_call = std::bind_front(&Instruments::count_job_call, &instruments_),
   };
   std::vector<std::unique_ptr<GatewayThread>> gateways_;
   std::optional<JobThread> jobs_;

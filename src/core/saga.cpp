@@ -1,5 +1,8 @@
 #include "core/saga.hpp"
 
+#include "core/meaning.hpp"
+#include "core/stoppage.hpp"
+
 namespace semel::core {
 namespace {
 
@@ -19,38 +22,6 @@ constexpr std::string_view kCancelled =
     R"("detail":"The operation could not be finished, and an operator has given it up. Use a new key to try again.",)"
     R"("code":"operation-cancelled","retryable":false})"
     "\n";
-
-enum class Meaning : uint8_t { done, poll, again, refused, unknown };
-
-bool asks_for_retry(const Heard& heard) {
-  const int status = heard.answer.status;
-  return status == 425 || status == 429 || ((status == 409 || status == 503) && heard.retry_after);
-}
-
-Meaning meaning_for_request(const Heard& heard) {
-  if (heard.outcome == Outcome::doubt) return Meaning::unknown;
-  if (heard.outcome == Outcome::release) return asks_for_retry(heard) ? Meaning::again : Meaning::refused;
-  return Meaning::done;
-}
-
-Meaning meaning_for_step(const Job& job, const Heard& heard) {
-  const int status = heard.answer.status;
-  if (status == 202 && (heard.location || job.polling())) return Meaning::poll;
-  if (!job.poll_url.empty()) {
-    if (status / 100 == 3 && heard.location) return Meaning::poll;
-    // These speak of the status page, and not of the work.
-    if (status == 401 || status == 403 || status == 404 || status == 405 || status == 410) return Meaning::unknown;
-  }
-  if (status / 100 == 2) return heard.outcome == Outcome::doubt ? Meaning::unknown : Meaning::done;
-  if (asks_for_retry(heard)) return Meaning::again;
-  return status / 100 == 4 && heard.outcome == Outcome::release ? Meaning::refused : Meaning::unknown;
-}
-
-Meaning meaning_of(const Job& job, const Heard& heard) {
-  if (heard.kind == Heard::Kind::not_sent) return Meaning::again;
-  if (heard.kind == Heard::Kind::unknown) return Meaning::unknown;
-  return job.plan.is_saga() ? meaning_for_step(job, heard) : meaning_for_request(heard);
-}
 
 Duration pause_for(size_t times, Duration longest, const Heard& heard, double chance) {
   const Duration doubling = std::min(kFirstPause * (int64_t{1} << std::min<size_t>(times - 1, 20)), longest);
@@ -179,7 +150,7 @@ void obey(Job& job, Order order, Time now) {
   if (job.interventions.size() == kMaxInterventions) job.interventions.erase(job.interventions.begin());
   job.interventions.push_back({order.verb, now, job.step, order.remark.substr(0, kMaxOrderRemarkBytes)});
   job.call().heard_at = now;
-  const bool may_be_done = (job.unsure || job.polling()) && !order.not_done;
+  const bool may_be_done = may_have_run(job) && !order.not_done;
 
   if (order.verb == Verb::resolve) {
     job.call().status = order.answer.status;

@@ -4,6 +4,7 @@
 
 #include "core/coding.hpp"
 #include "core/job.hpp"
+#include "core/trace_state.hpp"
 #include "guard/claim.hpp"
 #include "jobs/payload.hpp"
 
@@ -53,7 +54,10 @@ std::optional<std::string> payload_of(const Visit& visit, std::string_view body,
   const std::optional<std::string> decoded = core::undo_codings(request.headers, body, visit.policy().max_request);
   if (!decoded && !body.empty() && core::is_coded(request.headers)) return std::nullopt;
   const std::optional<std::string> input = jobs::as_json(decoded ? *decoded : body);
-  return input ? std::optional(jobs::pack(jobs::SagaInput{caller, *input})) : std::nullopt;
+  if (!input) return std::nullopt;
+  // A `tracestate` means nothing in a trace other than its own.
+  const std::string state = core::find_traceparent(request.headers) ? core::joined_tracestate(request.headers) : "";
+  return jobs::pack(jobs::SagaInput{caller, *input, state});
 }
 
 /// A place in the backlog, for as long as a job is being stored.

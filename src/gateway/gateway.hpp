@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/event.hpp"
+#include "core/meaning.hpp"
 #include "core/trace.hpp"
 #include "gateway/jwt/key_keeper.hpp"
 #include "gateway/observed.hpp"
@@ -29,6 +30,7 @@ struct Shared {
   core::AnswerSink on_answer;
   /// Null if tracing is off.
   core::Tracer* tracer = nullptr;
+  std::function<void(const core::Policy&, core::Meaning)> on_job_call{};
   guard::Brakes brakes{};
 
   /// Null unless the store can hold jobs.

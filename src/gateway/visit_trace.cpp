@@ -1,12 +1,10 @@
 #include "gateway/visit_trace.hpp"
 
+#include "core/trace_state.hpp"
 #include "guard/claim.hpp"
 
 namespace semel::gateway {
 namespace {
-
-/// As much as W3C asks everyone to keep. The API gets all of it in any case.
-constexpr size_t kMaxTraceStateBytes = 512;
 
 constexpr auto kKnownMethods =
     std::to_array<std::string_view>({"POST", "GET", "PATCH", "PUT", "DELETE", "HEAD", "OPTIONS", "TRACE", "QUERY"});
@@ -19,21 +17,13 @@ bool is_known_method(std::string_view method) {
 std::string_view method_name(std::string_view method) { return is_known_method(method) ? method : "HTTP"; }
 std::string_view method_value(std::string_view method) { return is_known_method(method) ? method : "_OTHER"; }
 
-std::string joined_tracestate(Headers headers) {
-  std::string state;
-  for_each_item(headers, core::kTraceStateHeader, [&](std::string_view item) {
-    if (state.size() + item.size() < kMaxTraceStateBytes) state.append(state.empty() ? "" : ",").append(item);
-  });
-  return state;
-}
-
 }  // namespace
 
 VisitTrace::VisitTrace(core::Tracer* tracer, const http::Exchange& exchange, const Route& route)
     : tracer_(tracer), exchange_(exchange), route_(route) {
   if (tracer_ == nullptr) return;
   span_ = tracer_->begin(core::find_traceparent(exchange.request().headers));
-  if (recording() && span_.parent) state_ = joined_tracestate(exchange.request().headers);
+  if (recording() && span_.parent) state_ = core::joined_tracestate(exchange.request().headers);
 }
 
 std::optional<core::Trace> VisitTrace::place() const {

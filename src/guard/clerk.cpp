@@ -1,6 +1,7 @@
 #include "guard/clerk.hpp"
 
 #include "core/job_record.hpp"
+#include "core/stoppage.hpp"
 #include "guard/holder.hpp"
 
 namespace semel::guard {
@@ -23,6 +24,29 @@ std::string_view why_not_in(const core::Found& found, core::Record::State wanted
   constexpr auto kStates = std::to_array<std::string_view>(
       {"it is still running", "it has a result", "it is in doubt", "it has been found not done"});
   return found.state() == wanted ? "" : kStates[static_cast<size_t>(found.state())];
+}
+
+/// A worker reports the jobs that end in its hands. This is for those that end by a verdict or an order.
+void report_if_ended(const Clerk& clerk, const core::Policy& policy, const Handled& handled, core::Actor by) {
+  if (!handled.ok() || !handled.entry) return;
+  const std::optional<core::Job> job = core::decode_job(handled.entry->found.record.job);
+  if (!job || !job->ended) return;
+  clerk.emit(core::Event::Kind::kept, policy, *handled.entry, by, handled.entry->found.record.status,
+             core::name_of(job->status()));
+}
+
+/// The stop stays in the record's history, so that an old verdict on it is not taken for one on the next.
+std::string after_order(const core::Policy& policy, const core::Found& found, core::Job job, const core::Order& order) {
+  core::obey(job, order, found.now);
+  std::vector<core::Note> notes = core::history(found);
+  if (job.ended) {
+    notes.push_back({core::Note::What::kept, core::Actor::person, found.now, found.record.attempt, job.answer.status,
+                     order.remark});
+  }
+  const std::string packed = core::pack_notes(notes);
+  core::Record record = found.record;
+  record.notes = packed;
+  return core::record_after_order(policy, record, job);
 }
 
 }  // namespace
@@ -72,6 +96,7 @@ net::Task<Handled> Clerk::resolve(const core::Policy& policy, Entry entry, const
     if (handled.result == Result::unavailable) {
       emit(Kind::unconfirmed, policy, entry, resolution.by, resolution.status, resolution.done ? "done" : "not done");
     }
+    report_if_ended(*this, policy, handled, resolution.by);
     co_return handled;
   }
 }
@@ -89,24 +114,28 @@ net::Task<Handled> Clerk::forget(const core::Policy& policy, Entry entry, std::s
 net::Task<Handled> Clerk::order(const core::Policy& policy, Entry entry, core::Order order) {
   using Kind = core::Event::Kind;
   constexpr std::array kKinds{Kind::job_retried, Kind::job_compensated, Kind::job_resolved};
-  const core::Attempt attempt = entry.found.record.attempt;
-  while (true) {
+  constexpr auto kVerbs = std::to_array<std::string_view>({"job retry", "job compensate", "job resolve"});
+  const auto verb = static_cast<size_t>(order.verb);
+  for (std::string meant;;) {
     std::optional<core::Job> job = core::decode_job(entry.found.record.job);
     if (!job) co_return Handled{Result::no_record, {}, "this operation is no job"};
     if (!job->stuck()) co_return Handled{Result::conflict, std::move(entry), "it does not need attention"};
-    if (entry.found.record.attempt != attempt)
-      co_return Handled{Result::conflict, std::move(entry), "it has run again since"};
-    core::obey(*job, order, entry.found.now);
-    Handled handled = co_await replace(policy, entry, core::record_after_order(policy, entry.found.record, *job));
+    const std::string stoppage = core::stoppage_id(entry.found.record.attempt, *job);
+    if (meant.empty()) meant = stoppage;
+    if (stoppage != meant) co_return Handled{Result::conflict, std::move(entry), "it has gone on, and stopped again"};
+
+    Handled handled = co_await replace(policy, entry, after_order(policy, entry.found, std::move(*job), order));
     if (handled.result == Result::conflict && handled.entry) {
       entry = std::move(*handled.entry);
       continue;
     }
-    if (handled.ok())
-      emit(kKinds[static_cast<size_t>(order.verb)], policy, entry, core::Actor::person, order.answer.status,
-           order.remark);
-    if (handled.result == Result::unavailable)
-      emit(Kind::unconfirmed, policy, entry, core::Actor::person, 0, "order for a job");
+    const std::string remark =
+        order.not_done ? "not done" + ((order.remark.empty() ? "" : ": ") + order.remark) : order.remark;
+    if (handled.ok()) emit(kKinds[verb], policy, entry, core::Actor::person, order.answer.status, remark);
+    if (handled.result == Result::unavailable) {
+      emit(Kind::unconfirmed, policy, entry, core::Actor::person, order.answer.status, kVerbs[verb]);
+    }
+    report_if_ended(*this, policy, handled, core::Actor::person);
     co_return handled;
   }
 }

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include "core/decisions.hpp"
+#include "core/trace_state.hpp"
+#include "jobs/call_trace.hpp"
 #include "jobs/payload.hpp"
 
 namespace semel::jobs {
@@ -81,10 +83,19 @@ net::Task<core::Heard> Caller::send(const Errand& errand, std::string_view url_t
   ask.drop_large_body = true;
   ask.may_send = errand.lease_holds;
 
+  const bool is_saga = errand.job.plan.is_saga();
+  const std::string_view method = ask.method;
+  const CallTrace trace(
+      errand.tracer, errand.record,
+      is_saga ? std::string(unpack_input(errand.payload).trace_state) : core::joined_tracestate(ask.headers));
+  trace.put_into(ask.headers);
+
   const std::shared_ptr<http::Client> client = client_for(*url, errand.terms);
   const net::Deadline deadline = net::after(errand.job.plan.steps[errand.job.step].timeout);
   http::Fetched fetched = co_await http::fetch(*client, *url, std::move(ask), deadline);
-  co_return heard_in(std::move(fetched), *url, errand.job.plan.is_saga() ? default_rules : errand.terms.policy);
+  core::Heard heard = heard_in(std::move(fetched), *url, is_saga ? default_rules : errand.terms.policy);
+  trace.end(errand.id, errand.job, method, *url, heard);
+  co_return heard;
 }
 
 std::shared_ptr<http::Client> Caller::client_for(const http::Url& url, const Terms& terms) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/saga.hpp"
+#include "core/trace.hpp"
 #include "jobs/terms.hpp"
 
 namespace semel::jobs {
@@ -17,6 +18,8 @@ class Caller : Pinned {
     /// The job's request, unsealed.
     std::string_view payload;
     const Terms& terms;
+    /// Null if tracing is off.
+    core::Tracer* tracer;
     /// Is asked right before the first byte goes out.
     std::function<bool()> lease_holds;
   };

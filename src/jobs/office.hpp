@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/meaning.hpp"
+#include "core/trace.hpp"
 #include "guard/guard.hpp"
 #include "jobs/intake.hpp"
 #include "jobs/terms.hpp"
@@ -28,6 +30,10 @@ struct Office : Pinned {
   /// Of every route, each once.
   std::vector<std::string> route_names;
   bool any_route_reconciles = false;
+  /// Null if tracing is off.
+  core::Tracer* tracer = nullptr;
+  /// For each call of a job, as it ends.
+  std::function<void(const core::Policy&, core::Meaning)> on_call;
 };
 
 }  // namespace semel::jobs

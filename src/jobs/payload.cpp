@@ -22,7 +22,7 @@ std::string pack_texts(std::initializer_list<std::string_view> texts) {
 }  // namespace
 
 std::string pack(const StoredRequest& request) { return pack_texts({request.target, request.headers, request.body}); }
-std::string pack(const SagaInput& input) { return pack_texts({input.caller, input.input}); }
+std::string pack(const SagaInput& input) { return pack_texts({input.caller, input.input, input.trace_state}); }
 
 StoredRequest unpack_request(std::string_view packed) {
   Unpacker in(packed);
@@ -31,7 +31,7 @@ StoredRequest unpack_request(std::string_view packed) {
 
 SagaInput unpack_input(std::string_view packed) {
   Unpacker in(packed);
-  return {in.text(), in.text()};
+  return {in.text(), in.text(), in.text()};
 }
 
 std::optional<std::string> as_json(std::string_view body) {

@@ -16,10 +16,12 @@ struct StoredRequest {
   std::string_view body;
 };
 
-/// For a saga. Both are JSON.
+/// For a saga.
 struct SagaInput {
+  /// These two are JSON.
   std::string_view caller;
   std::string_view input;
+  std::string_view trace_state{};
 };
 
 std::string pack(const StoredRequest& request);

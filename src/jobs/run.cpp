@@ -47,10 +47,16 @@ net::Task<> Run::carry_on(const bool& stopping) {
     core::Heard heard{core::Heard::Kind::not_sent, "its request cannot be decrypted with this worker's SEMEL_SECRET"};
     if (payload) {
       const net::Task<> renewing = keep_lease();
-      const Caller::Errand errand{
-          id_, entry_.found.record, job_, *payload, *terms_, [this] { return net::Clock::now() < lease_ends_; }};
+      const Caller::Errand errand{id_,
+                                  entry_.found.record,
+                                  job_,
+                                  *payload,
+                                  *terms_,
+                                  office_.tracer,
+                                  [this] { return net::Clock::now() < lease_ends_; }};
       heard = co_await caller_.call(errand);
     }
+    office_.on_call(terms_->policy, core::meaning_of(job_, heard));
     const Duration pause = core::hear(job_, std::move(heard), net::system_time(), desk_.guard->random().chance());
     if (job_.ended || job_.stuck() || pause > 0s || stopping) {
       const bool stored = co_await store(pause);

@@ -30,10 +30,13 @@ net::Task<> Sweeper::count() {
       const store::Selection unfinished{.only_unfinished = true};
       page = co_await desk.clerk().list(unfinished, page.cursor);
       for (const guard::Entry& entry : page.entries) {
-        if (entry.found.state() != core::Record::State::in_doubt) continue;
-        Census::Doubts& doubts = next.routes[office_.terms_for(entry.found.record)->policy.route];
-        ++doubts.count;
-        doubts.age = std::max(doubts.age, entry.found.now - core::doubted_at(entry.found));
+        const core::Found& found = entry.found;
+        const bool in_doubt = found.state() == core::Record::State::in_doubt;
+        if (!in_doubt && found.record.job.empty()) continue;
+        Census::Route& route = next.routes[office_.terms_for(found.record)->policy.route];
+        if (in_doubt) route.doubts.add(found.now - core::doubted_at(found));
+        const std::optional<core::Job> job = core::decode_job(found.record.job);
+        if (job) route.jobs[job->status()].add(found.now - found.record.started_at);
       }
     } while (!page.cursor.empty());
     whole = whole && page.failure.empty();

@@ -7,20 +7,30 @@
 
 namespace semel::jobs {
 
-/// The doubts of all gateways that share the stores, by route.
+/// The doubts and unfinished jobs of all processes that share the stores.
 struct Census {
-  struct Doubts {
+  struct Group {
     size_t count = 0;
     /// Of the oldest, when it was counted.
     Duration age{};
+
+    void add(Duration its_age) {
+      ++count;
+      age = std::max(age, its_age);
+    }
   };
 
-  std::map<std::string, Doubts> routes;
+  struct Route {
+    Group doubts;
+    std::map<core::Job::Status, Group> jobs;
+  };
+
+  std::map<std::string, Route> routes;
   /// Unset until a count has succeeded.
   std::optional<net::Deadline> taken_at;
 };
 
-/// Goes through the unfinished records, to count the doubts and to have them reconciled. However many there are,
+/// Goes through the unfinished records, to count them and to have the doubts reconciled. However many there are,
 /// reading them takes a small share of the time.
 class Sweeper : Pinned {
  public:

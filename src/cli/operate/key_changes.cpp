@@ -48,6 +48,11 @@ int resolve_key(AdminClient& client, const KeyFlags& flags) {
     throw Stop(mistake, kUsageError);
 
   const json::object record = fetch_key_in("in-doubt", client, flags);
+  const json::object* job = record.at("job").if_object();
+  if (job != nullptr && job->at("saga").is_string()) {
+    throw Stop("nothing was changed: it is a saga that needs attention. Use `semel jobs`", kNotDone);
+  }
+  const std::string_view if_not_done = job != nullptr ? "A worker sends the request again." : "The next retry runs.";
   const json::value& first_attempt = record.at("history").at(0).at("attempt");
   // A script that runs again must not settle an attempt that nobody has looked at.
   if (flags.yes && !flags.attempt && first_attempt != record.at("attempt")) {
@@ -58,7 +63,7 @@ int resolve_key(AdminClient& client, const KeyFlags& flags) {
   }
   const std::string effect = flags.done ? fmt::format("Retries get {}, with a body of {}.", flags.status,
                                                       count_of(read.resolution.body.size(), "byte"))
-                                        : "The next retry runs.";
+                                        : std::string(if_not_done);
   const std::string_view outcome = flags.done ? "done" : "not done";
   change_key(client, flags, record, "resolve", verdict, fmt::format("Resolve this attempt as {}? {}", outcome, effect),
              fmt::format("Resolved as {}. {}", outcome, effect));

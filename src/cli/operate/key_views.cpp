@@ -56,6 +56,9 @@ std::string describe_key(const json::object& record) {
         Line{"Expires", "expires_at"}, Line{"Trace id", "trace_id"}, Line{"Store", "store"}}) {
     facts.add({title, text_of(record, member)});
   }
+  if (const json::object* job = record.at("job").if_object()) {
+    facts.add({"Job", text_of(*job, "status") + "; `semel jobs show` has its steps"});
+  }
   return facts.take_text() + '\n' + describe_history(record.at("history").as_array());
 }
 

@@ -119,7 +119,8 @@ std::string complete_id(AdminClient& client, const std::string& path, const std:
       const json::object& item = each.as_object();
       if (candidates.size() < kMostCandidatesShown) {
         candidates[text_of(item, "id")] =
-            fmt::format("{}  {} {}", text_of(item, "state"), text_of(item, "method"), text_of(item, "path"));
+            fmt::format("{}  {} {}", text_of(item, item.contains("state") ? "state" : "status"),
+                        text_of(item, "method"), text_of(item, "path"));
       }
     }
   });
