@@ -9,6 +9,7 @@ import { icon } from "./ui/icons.js";
 import { shortcut, showShortcuts } from "./ui/shortcuts.js";
 import { toggleTheme } from "./ui/theme.js";
 import { doubts } from "./views/doubts.js";
+import { jobs } from "./views/jobs.js";
 import { notFound } from "./views/not-found.js";
 import { operation } from "./views/operation.js";
 import { overview } from "./views/overview.js";
@@ -24,6 +25,7 @@ import { search } from "./views/search.js";
 const PAGES = [
   { path: "", title: "Overview", view: overview, menu: { icon: "chart", keys: "g o" } },
   { path: "doubts", title: "Doubts", view: doubts, menu: { icon: "doubt", keys: "g d" } },
+  { path: "jobs", title: "Jobs", view: jobs, menu: { icon: "steps", keys: "g j" } },
   { path: "search", title: "Search", view: search, menu: { icon: "search", keys: "/" } },
   { path: "operations", title: "Operation", view: operation },
 ];

@@ -1,49 +1,31 @@
 import axe from "axe-core";
 import { expect } from "vitest";
-import { focused, open, press, sees, test } from "./fixtures.js";
-
-/** @import { Page } from "playwright-core" */
-
-/** Checks labels, roles and contrast in both themes, and that a phone need not scroll sideways. @param {Page} page */
-async function check(page) {
-  const run = async (/** @type {axe.RunOptions} */ options) => {
-    const { violations } = await page.evaluate((given) => Reflect.get(window, "axe").run(given), options);
-    const found = /** @type {axe.Result[]} */ (violations).flatMap(({ nodes }) => nodes);
-    expect(found.map(({ html, failureSummary }) => `${html}: ${failureSummary}`)).toEqual([]);
-  };
-  await run({});
-  await page.emulateMedia({ colorScheme: "dark" });
-  await run({ runOnly: ["color-contrast"] });
-  await page.emulateMedia({ colorScheme: "light" });
-  await page.setViewportSize({ width: 360, height: 720 });
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360);
-  await page.setViewportSize({ width: 1280, height: 720 });
-}
+import { checkAccess, focused, open, press, sees, test } from "./fixtures.js";
 
 test("every view has labels and contrast, and fits a narrow window", async ({ page, gateway }) => {
   await gateway.doubt(["a", "b".repeat(255)]);
   await gateway.post("done");
   await page.addInitScript(axe.source);
   await page.goto("/");
-  await check(page);
+  await checkAccess(page);
   await open(page, gateway);
   await sees(page, "2 operations in doubt.");
-  await check(page);
+  await checkAccess(page);
   await page.goto("/#/search?key=done");
   await sees(page, "1 operation");
-  await check(page);
+  await checkAccess(page);
   await press(page, "ArrowDown", "Enter");
   await sees(page, "Stored response");
-  await check(page);
+  await checkAccess(page);
   await press(page, "g", "d");
   await sees(page, "2 doubts");
   await press(page, "j", "x");
-  await check(page);
+  await checkAccess(page);
   await press(page, "r", "ArrowDown");
-  await check(page);
+  await checkAccess(page);
   await press(page, "Enter");
   await sees(page, "Back");
-  await check(page);
+  await checkAccess(page);
 });
 
 test("a dialog keeps the focus, and gives it back", async ({ page, gateway }) => {

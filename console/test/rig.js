@@ -45,13 +45,16 @@ export class Gateway {
     response.writeHead(status, headers).end(body);
   });
 
-  /** @param {string} settings */
+  #settings;
+
+  /** @param {string} settings In which `API_URL` stands for the scripted API. */
   constructor(settings) {
-    writeFileSync(join(this.#folder, "semel.toml"), settings);
+    this.#settings = settings;
   }
 
   /** A second start keeps the store and the admin address. */
   async start() {
+    writeFileSync(join(this.#folder, "semel.toml"), this.#settings.replaceAll("API_URL", (await this.#api).url));
     const addresses = ["--listen=127.0.0.1:0", `--admin=${new URL(this.admin).host}`];
     const flags = [...addresses, `--upstream=${(await this.#api).url}`, "--config=semel.toml", "--log-format=json"];
     const child = spawn(BINARY, ["serve", ...flags], { cwd: this.#folder, env: { SEMEL_ADMIN_TOKEN: this.token } });

@@ -59,6 +59,25 @@ groups:
           summary: "An operation on {{ $labels.route }} has been in doubt for {{ $value | humanizeDuration }}"
           description: Its retries get 409 until it is settled. Start with `semel keys list --state in-doubt`.
 
+      - alert: SemelJobsNeedAttention
+        expr: max by (job, route) (idempotency_jobs{status="needs_attention"}) > 0
+        # Time for `reconcile` or a late answer to settle it.
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Jobs on {{ $labels.route }} need attention: {{ $value }}"
+          description: They stay half done until someone acts. Start with `semel jobs list --status needs_attention`.
+
+      - alert: SemelOldJobs
+        expr: max by (job, route) (idempotency_jobs_oldest_age_seconds{status!="needs_attention"}) > 900
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A job on {{ $labels.route }} has not ended after {{ $value | humanizeDuration }}"
+          description: Workers or the broker are down or behind, or a step is slow. See `semel jobs list --status unfinished`.
+
       - alert: SemelDoubtsNotCounted
         expr: min by (job) (idempotency_in_doubt_count_age_seconds) > 600
         for: 5m

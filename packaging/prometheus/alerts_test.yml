@@ -109,3 +109,29 @@ tests:
             exp_annotations:
               summary: The audit trail has a gap
               description: Its file or database is not keeping up. The gateway's log has the cause.
+
+  - name: jobs
+    interval: 1m
+    input_series:
+      - { series: 'idempotency_jobs{route="/stuck", status="needs_attention", instance="a"}', values: 2x10 }
+      - { series: 'idempotency_jobs{route="/stuck", status="needs_attention", instance="b"}', values: 2x10 }
+      - { series: 'idempotency_jobs_oldest_age_seconds{route="/stuck", status="needs_attention"}', values: 5000x10 }
+      - { series: 'idempotency_jobs{route="/good", status="needs_attention"}', values: 0x7 1x2 }
+      - { series: 'idempotency_jobs{route="/good", status="running"}', values: 50x10 }
+      - { series: 'idempotency_jobs_oldest_age_seconds{route="/good", status="running"}', values: 890x10 }
+      - { series: 'idempotency_jobs_oldest_age_seconds{route="/bad", status="started"}', values: 960x10 }
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: SemelJobsNeedAttention
+        exp_alerts:
+          - exp_labels: { route: /stuck, severity: critical }
+            exp_annotations:
+              summary: "Jobs on /stuck need attention: 2"
+              description: They stay half done until someone acts. Start with `semel jobs list --status needs_attention`.
+      - eval_time: 10m
+        alertname: SemelOldJobs
+        exp_alerts:
+          - exp_labels: { route: /bad, severity: warning }
+            exp_annotations:
+              summary: A job on /bad has not ended after 16m 0s
+              description: Workers or the broker are down or behind, or a step is slow. See `semel jobs list --status unfinished`.

@@ -6,6 +6,8 @@ from pathlib import Path
 from doubts import DONE, NOT_DONE, listed, put_in_doubt
 from jsonschema import Draft4Validator, RefResolver
 
+from jobs import SECRET, outcome, saga, script
+
 OFFICIAL_SCHEMA = Path("/usr/share/openapi-specification/schemas/v3.0/schema.json")
 
 
@@ -30,7 +32,8 @@ def test_the_document_fits_the_official_schema(semel):
     Draft4Validator(json.loads(OFFICIAL_SCHEMA.read_text())).validate(semel.api("/openapi.json").json)
 
 
-def test_every_operation_answers_as_described(semel, api):
+def test_every_operation_answers_as_described(start, api):
+    semel = start(saga(api, False).replace("/payments", "/orders"), env=SECRET)
     document = semel.api("/openapi.json").json
     paths = as_strict_schema(document["paths"], document)
     succeeded = set()
@@ -63,7 +66,23 @@ def test_every_operation_answers_as_described(semel, api):
         check(200, "/keys/{id}", each)
     check(200, "/keys/{id}/forget", done, {})
     check(404, "/keys/{id}", done)
+
+    script(api, reserve=[500, 500], charge=[500])
+    accepted = semel.post("job", path="/orders")
+    job = accepted.json["operation"]
+    for verb, given in (("retry", {"not_done": True}), ("resolve", {"response": {"status": 200}}), ("compensate", {})):
+        outcome(semel, accepted)
+        for template in ("/jobs", "/jobs/{id}", "/keys/{id}"):
+            check(200, template, job)
+        given["stoppage"] = semel.api(f"/jobs/{job}").json["stoppage"]["id"]
+        check(200, "/jobs/{id}/" + verb, job, given)
+        check(409, "/jobs/{id}/" + verb, job, given)
+    outcome(semel, accepted)
+    check(200, "/jobs/{id}", job)
+    check(404, "/jobs/{id}", done)
     assert succeeded == {(path, method) for path in paths for method in paths[path]}
 
-    known = semel.api("/keys?unknown=1").json["detail"].partition(" are ")[2].replace(" and", ",").split(", ")
-    assert sorted(known) == sorted(parameter["name"] for parameter in paths["/api/keys"]["get"]["parameters"])
+    for listing in ("/keys", "/jobs"):
+        detail = semel.api(f"{listing}?unknown=1").json["detail"]
+        known = detail.partition(" are ")[2].replace(" and", ",").split(", ")
+        assert sorted(known) == sorted(parameter["name"] for parameter in paths[f"/api{listing}"]["get"]["parameters"])

@@ -1,4 +1,4 @@
-/** @import { Info, Operation, OperationInFull, Verdict, VerdictResult } from "./types.js" */
+/** @import { Info, JobInFull, Operation, OperationInFull, Order, Verb, Verdict, VerdictResult } from "./types.js" */
 
 const PATIENCE_MS = 60_000;
 const PAGE_SIZE = 1000;
@@ -41,13 +41,13 @@ export class Api {
 
   /**
    * Every page of a listing. A page may be empty and still not be the last.
-   * @param {Record<string, string>} filters @param {AbortSignal} signal
+   * @param {"keys" | "jobs"} of @param {Record<string, string>} filters @param {AbortSignal} signal
    */
-  async *pages(filters, signal) {
+  async *pages(of, filters, signal) {
     const query = new URLSearchParams({ ...filters, limit: String(PAGE_SIZE) });
     for (;;) {
-      const page = /** @type {{items: Operation[], next_cursor: string | null}} */ (
-        await this.#call(`keys?${query.toString()}`, signal)
+      const page = /** @type {{items: unknown[], next_cursor: string | null}} */ (
+        await this.#call(`${of}?${query.toString()}`, signal)
       );
       yield page.items;
       if (!page.next_cursor) return;
@@ -72,6 +72,16 @@ export class Api {
   /** @param {Operation} operation @param {string} [note] */
   async forget({ id, attempt }, note) {
     await this.#call(`keys/${id}/forget`, null, { attempt, note });
+  }
+
+  /** @param {string} id @param {AbortSignal} signal */
+  job(id, signal) {
+    return /** @type {Promise<JobInFull>} */ (this.#call(`jobs/${encodeURIComponent(id)}`, signal));
+  }
+
+  /** @param {string} id @param {Verb} verb @param {Order} order */
+  async order(id, verb, order) {
+    await this.#call(`jobs/${id}/${verb}`, null, order);
   }
 
   /**

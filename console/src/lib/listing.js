@@ -1,7 +1,7 @@
 import { reason } from "./format.js";
 
 /** @import { Api } from "./api.js" */
-/** @import { Operation } from "./types.js" */
+/** @typedef {{id: string, started_at: string}} Listed */
 
 /** Bounds the tab's memory. */
 export const MAX_LISTED = 200_000;
@@ -9,12 +9,15 @@ export const MAX_LISTED = 200_000;
 /** @param {string} a @param {string} b */
 const compare = (a, b) => Number(a > b) - Number(a < b);
 
-/** @param {Operation} a @param {Operation} b */
+/** @param {Listed} a @param {Listed} b */
 export const oldestFirst = (a, b) => compare(a.started_at, b.started_at) || compare(a.id, b.id);
 
-/** The operations that match some filters, oldest first, as they were when they were read. */
+/**
+ * The operations or jobs that match some filters, as they were when they were read.
+ * @template {Listed} [T=import("./types.js").Operation]
+ */
 export class Listing {
-  /** @type {Operation[]} */
+  /** @type {T[]} */
   items = [];
   pages = 0;
   /** @type {"loading" | "complete" | "stopped" | "full" | "failed"} */
@@ -22,9 +25,13 @@ export class Listing {
   problem = "";
   #stopper = new AbortController();
   #onChange;
+  #of;
+  #order;
 
-  /** @param {() => void} onChange */
-  constructor(onChange) {
+  /** @param {() => void} onChange @param {"keys" | "jobs"} of @param {(a: T, b: T) => number} order */
+  constructor(onChange, of = "keys", order = oldestFirst) {
+    this.#of = of;
+    this.#order = order;
     this.#onChange = onChange;
   }
 
@@ -34,10 +41,10 @@ export class Listing {
     /** A store's scan may meet a row twice. @type {Set<string>} */
     const seen = new Set();
     try {
-      for await (const page of api.pages(filters, signal)) {
+      for await (const page of api.pages(this.#of, filters, signal)) {
         this.pages++;
-        this.items.push(...page.filter(({ id }) => !seen.has(id) && seen.add(id)));
-        this.items.sort(oldestFirst);
+        this.items.push(.../** @type {T[]} */ (page).filter(({ id }) => !seen.has(id) && seen.add(id)));
+        this.items.sort(this.#order);
         if (this.items.length >= MAX_LISTED) break;
         this.#onChange();
       }

@@ -12,6 +12,9 @@ export function link(path, query = {}) {
 /** @param {{id: string}} operation */
 export const linkToOperation = ({ id }) => link(`operations/${id}`);
 
+/** @param {{id: string}} job */
+export const linkToJob = ({ id }) => link(`jobs/${id}`);
+
 /** Shows the address afresh even where it is the present one. @param {string} address */
 export function go(address) {
   if (location.hash === address) dispatchEvent(new HashChangeEvent("hashchange"));

@@ -11,12 +11,13 @@
  * @property {string} attempt
  * @property {string} started_at
  * @property {string} updated_at
- * @property {string} expires_at
+ * @property {string | null} expires_at
  * @property {string | null} doubted_at
  * @property {number | null} status
  * @property {string | null} cause
  * @property {string | null} trace_id
  * @property {string} store
+ * @property {{status: JobStatus, saga: string | null} | null} job
  */
 
 /**
@@ -45,6 +46,37 @@
 /** @typedef {{status: number, headers: Record<string, string[]>, body: string}} GivenResponse */
 /** @typedef {{outcome: "done" | "not_done", response?: GivenResponse, note?: string}} Verdict */
 /** @typedef {{id: string, result: string, detail?: string | null}} VerdictResult */
+
+/** @typedef {"started" | "running" | "compensating" | "completed" | "failed" | "needs_attention"} JobStatus */
+
+/**
+ * @typedef {object} JobProgress
+ * @property {JobStatus} status
+ * @property {string | null} saga
+ * @property {string | null} step
+ * @property {"action" | "compensation" | null} direction
+ * @property {number | null} response_status
+ */
+
+/** @typedef {Omit<Operation, "state" | "attempt" | "doubted_at" | "status" | "job"> & JobProgress} Job */
+
+/**
+ * @typedef {object} Call
+ * @property {string} state
+ * @property {string | null} url
+ * @property {number} tries
+ * @property {string | null} began_at
+ * @property {string | null} heard_at
+ * @property {number | null} status
+ * @property {string | null} cause
+ */
+
+/** @typedef {"retry" | "compensate" | "resolve"} Verb */
+/** @typedef {{name: string, status: string, idempotent: boolean, action: Call, compensation: Call}} Step */
+/** @typedef {{at: string, verb: Verb, step: string, note: string | null}} Intervention */
+/** @typedef {{id: string, may_have_run: boolean, effects: Record<string, string[]>}} Stoppage */
+/** @typedef {Job & {steps: Step[], interventions: Intervention[], stoppage: Stoppage | null}} JobInFull */
+/** @typedef {{stoppage: string, not_done?: boolean, response?: GivenResponse, note?: string}} Order */
 
 /**
  * @typedef {object} ViewContext

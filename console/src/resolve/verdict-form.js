@@ -27,6 +27,25 @@ function choice(title, meaning) {
 
 export const noteInput = () => h("input", { maxlength: 200, placeholder: "Who checked, and where" });
 
+/** The fields of a response. `read` gives it, or else points out the mistake. @param {number} highestStatus */
+export function responseFields(highestStatus) {
+  const status = h("input", { type: "number", min: 200, max: highestStatus, required: true, value: 200 });
+  const headers = h("textarea", { rows: 2 }, "Content-Type: application/json");
+  const body = h("textarea", { rows: 4 });
+  headers.addEventListener("input", () => headers.setCustomValidity(""));
+
+  function read() {
+    const parsed = parseHeaders(headers.value);
+    if (typeof parsed !== "number") return { status: status.valueAsNumber, headers: parsed, body: body.value };
+    headers.setCustomValidity(`Write line ${String(parsed)} as Name: value, in ASCII.`);
+    headers.reportValidity();
+    return null;
+  }
+
+  const fields = [field("Status", status), field("Headers, one a line", headers), field("Body", body)];
+  return { element: h("fieldset", { class: "response", "aria-label": "Response" }, fields), read };
+}
+
 /**
  * Asks what happened. Neither answer is the default.
  * @param {(verdict: Verdict) => void} onVerdict @param {() => void} onCancel
@@ -34,33 +53,15 @@ export const noteInput = () => h("input", { maxlength: 200, placeholder: "Who ch
 export function verdictForm(onVerdict, onCancel) {
   const notDone = choice("Not done", "The API did not carry it out, and never will. A retry runs.");
   const done = choice("Done", "The API carried it out. A retry gets the response that you give here.");
-  const status = h("input", { type: "number", min: 200, max: 599, required: true, value: 200 });
-  const headers = h("textarea", { rows: 2 }, "Content-Type: application/json");
-  const body = h("textarea", { rows: 4 });
   const note = noteInput();
-  const response = h(
-    "fieldset",
-    { class: "response", "aria-label": "Response", hidden: true, disabled: true },
-    field("Status", status),
-    field("Headers, one a line", headers),
-    field("Body", body),
-  );
+  const { element: response, read } = responseFields(599);
+  response.hidden = response.disabled = true;
 
   function submit() {
     const noted = { note: note.value.trim() || undefined };
-    const parsed = parseHeaders(headers.value);
-    if (notDone.input.checked) {
-      onVerdict({ outcome: "not_done", ...noted });
-    } else if (typeof parsed === "number") {
-      headers.setCustomValidity(`Write line ${String(parsed)} as Name: value, in ASCII.`);
-      headers.reportValidity();
-    } else {
-      onVerdict({
-        outcome: "done",
-        response: { status: status.valueAsNumber, headers: parsed, body: body.value },
-        ...noted,
-      });
-    }
+    const given = done.input.checked && read();
+    if (notDone.input.checked) onVerdict({ outcome: "not_done", ...noted });
+    else if (given) onVerdict({ outcome: "done", response: given, ...noted });
   }
 
   const element = form(
@@ -82,7 +83,6 @@ export function verdictForm(onVerdict, onCancel) {
     response.hidden = response.disabled = !done.input.checked;
     notDone.input.toggleAttribute("data-start", !done.input.checked);
     done.input.toggleAttribute("data-start", done.input.checked);
-    headers.setCustomValidity("");
   });
   return element;
 }

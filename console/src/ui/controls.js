@@ -61,6 +61,10 @@ export function placeholder(picture, title, ...more) {
   return h("div", { class: "placeholder" }, icon(picture), h("h2", {}, title), ...more);
 }
 
+/** @param {string} title @param {Child[]} content */
+export const card = (title, ...content) =>
+  h("section", { class: "card", "aria-label": title }, h("h2", {}, title), ...content);
+
 /** @param {[string, Child][]} entries Those with no value are left out. */
 export function facts(entries) {
   const given = entries.filter(([, value]) => value);

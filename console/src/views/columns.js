@@ -22,8 +22,11 @@ export const stateBadge = ({ state }) => badge(...STATES[state]);
 /** @param {number} status */
 export const statusBadge = (status) => badge(status >= 500 ? "bad" : status >= 400 ? "warn" : "good", String(status));
 
-/** @param {Operation} operation */
+/** @param {{method: string, path: string}} operation */
 export const requestLine = ({ method, path }) => [h("span", { class: "method" }, asText(method)), " ", asCode(path)];
+
+/** @param {{started_at: string}} operation */
+export const startedAt = ({ started_at }) => h("code", {}, toTheSecond(started_at));
 
 /** @satisfies {Record<string, import("../ui/grid.js").Column<Operation>>} */
 export const COLUMNS = {
@@ -36,5 +39,5 @@ export const COLUMNS = {
   state: { title: "State", name: "state", cell: stateBadge },
   status: { title: "Status", name: "status", cell: ({ status }) => (status ? statusBadge(status) : "–") },
   cause: { title: "Cause", name: "cause", cell: ({ cause }) => asText(cause ?? "–") },
-  started: { title: "Started (UTC)", name: "started", cell: (one) => h("code", {}, toTheSecond(one.started_at)) },
+  started: { title: "Started (UTC)", name: "started", cell: startedAt },
 };

@@ -22,6 +22,7 @@ let leftAt = {};
 /** @type {View} */
 export function doubts({ query, api, info, signal }) {
   const filters = filtersIn(query);
+  /** @type {Listing} */
   const listing = new Listing(update);
   const selection = new Selection(() => listing.items, update);
   /** @type {Grid<Operation>} */

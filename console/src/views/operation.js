@@ -1,17 +1,16 @@
 import { ApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { counted, moment, reason } from "../lib/format.js";
-import { link, reload } from "../lib/router.js";
+import { link, linkToJob, reload } from "../lib/router.js";
 import { asCode, asText } from "../lib/text.js";
 import { resolveDoubts } from "../resolve/flow.js";
 import { forgetResult } from "../resolve/forget.js";
-import { button, facts, failure, heading, placeholder } from "../ui/controls.js";
+import { button, card, facts, failure, heading, placeholder } from "../ui/controls.js";
 import { shortcut } from "../ui/shortcuts.js";
 import { requestLine, stateBadge, statusBadge } from "./columns.js";
 import { historyOf } from "./operation-history.js";
 import { refreshButton } from "./results.js";
 
-/** @import { Child } from "../lib/dom.js" */
 /** @import { Operation, OperationInFull, StoredResponse, View, ViewContext } from "../lib/types.js" */
 
 /** @type {Record<Operation["state"], string>} */
@@ -21,10 +20,6 @@ const NEXT_RETRY = {
   "in-doubt": "A retry gets 409 until this is resolved.",
   released: "The key is free, so a retry runs.",
 };
-
-/** @param {string} title @param {Child[]} content */
-const card = (title, ...content) =>
-  h("section", { class: "card", "aria-label": title }, h("h2", {}, title), ...content);
 
 /** The body is never reformatted: parsing JSON here would round its large numbers. @param {StoredResponse} response */
 function storedResponse({ status, headers, size, body, truncated }) {
@@ -50,7 +45,7 @@ function details(one) {
     ["Cause", one.cause && asText(one.cause)],
     ["Started", moment(one.started_at)],
     ["In doubt since", one.doubted_at && moment(one.doubted_at)],
-    ["Expires", moment(one.expires_at)],
+    ["Expires", one.expires_at ? moment(one.expires_at) : "Never"],
     ["Attempt", asCode(one.attempt)],
     ["Trace", one.trace_id && asCode(one.trace_id)],
     ["Store", asCode(one.store)],
@@ -60,7 +55,12 @@ function details(one) {
     h(
       "section",
       { class: "card wide", "aria-label": "Summary" },
-      h("p", { class: "standing" }, stateBadge(one), NEXT_RETRY[one.state]),
+      h(
+        "p",
+        { class: "standing" },
+        stateBadge(one),
+        one.job && one.state !== "done" ? "A retry gets 202 until its job has ended." : NEXT_RETRY[one.state],
+      ),
       summary,
     ),
     card("History", historyOf(one)),
@@ -74,7 +74,7 @@ function action({ api, signal }, one) {
     if (changed && !signal.aborted) reload();
   };
   if (one.state === "done") return button("Forget…", () => void forgetResult(api, one, signal).then(reloadIf));
-  if (one.state !== "in-doubt") return null;
+  if (one.state !== "in-doubt" || one.job) return null;
   const resolve = () => void resolveDoubts(api, [one], signal).then((sent) => reloadIf(sent.length > 0));
   shortcut(signal, ["r"], "Resolve this doubt", resolve);
   return button("Resolve…", resolve, { class: "primary" });
@@ -92,7 +92,12 @@ export function operation(context) {
         throw new Error("An operation's id is 64 hex digits. The link may have been cut.");
       const one = await api.operation(id, signal);
       fill(subject, asCode(one.key));
-      fill(actions, action(context, one));
+      fill(
+        actions,
+        one.job && h("a", { class: "button", href: linkToJob(one) }, "Open its job"),
+        " ",
+        action(context, one),
+      );
       fill(content, details(one));
     } catch (error) {
       const hint = h("p", {}, "It may have expired, or been released or forgotten.");

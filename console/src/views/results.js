@@ -6,8 +6,7 @@ import { button, failure, placeholder } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { shortcut } from "../ui/shortcuts.js";
 
-/** @import { Listing } from "../lib/listing.js" */
-/** @import { Operation } from "../lib/types.js" */
+/** @import { Listed, Listing } from "../lib/listing.js" */
 /** @import { Grid } from "../ui/grid.js" */
 
 /** @param {AbortSignal} signal */
@@ -16,7 +15,7 @@ export function refreshButton(signal) {
   return button([icon("refresh"), "Refresh"], reload, { id: "refresh" });
 }
 
-/** Says how far a listing got, so that a part is never taken for the whole. @param {Listing} listing @param {string} noun */
+/** Says how far a listing got, so that a part is never taken for the whole. @param {Pick<Listing<Listed>, "state" | "items" | "pages">} listing @param {string} noun */
 function progress({ state, items, pages }, noun) {
   const found = counted(items.length, noun);
   return {
@@ -30,9 +29,10 @@ function progress({ state, items, pages }, noun) {
 
 /**
  * A listing in a card, with its progress and its empty and failed states.
+ * @template {Listed} T
  * @param {object} parts
- * @param {Listing} parts.listing
- * @param {Grid<Operation>} parts.grid
+ * @param {Listing<T>} parts.listing
+ * @param {Grid<T>} parts.grid
  * @param {string} parts.noun
  * @param {HTMLElement} parts.empty Shown where the whole listing has nothing.
  * @param {HTMLElement[]} [parts.tools]

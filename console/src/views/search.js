@@ -41,6 +41,7 @@ export function search({ query, api, signal }) {
     return [...top, h("div", { class: "card" }, placeholder("search", "Paste a key", hint))];
   }
 
+  /** @type {Listing} */
   const listing = new Listing(() => found.update());
   const grid = new Grid({
     label: "Operations with this key",
