@@ -200,6 +200,19 @@ Problem job_not_confirmed(std::string_view cause) {
   return problem;
 }
 
+Problem rolled_back(std::string_view cause) {
+  Problem problem = store_unavailable(cause);
+  problem.detail = fmt::format("The request's transaction was rolled back: {}. Retry it with the same key.", cause);
+  return problem;
+}
+
+Problem commit_not_confirmed(std::string_view cause) {
+  Problem problem = in_doubt(502, fmt::format("The request's commit was not confirmed ({})", cause), 0);
+  // The retry finds either the result or a free key.
+  problem.retry_after = kSoon;
+  return problem;
+}
+
 Problem not_authorized(int status) {
   return {"caller-unknown", 401, "Caller unknown",
           fmt::format("The service that authorizes this route answered {}. Send credentials that it accepts.", status)};

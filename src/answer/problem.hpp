@@ -49,6 +49,8 @@ Problem out_of_memory_budget();
 Problem too_many_doubts();
 Problem backlog_full();
 Problem job_not_confirmed(std::string_view cause);
+Problem rolled_back(std::string_view cause);
+Problem commit_not_confirmed(std::string_view cause);
 Problem not_authorized(int status);
 Problem authorizer_unavailable(std::string_view url, std::string_view cause);
 Problem input_not_text();

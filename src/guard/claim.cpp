@@ -34,7 +34,7 @@ net::Task<store::Reply> Claim::take(net::Deadline deadline) {
   lease_ends_ = net::after(policy_.lease);
   store::Reply reply =
       co_await holder_.store->swap(holder_.id, expected, write_of(policy_, record_, holder_.revision), deadline);
-  if (reply.status == Status::applied && record_.job.empty()) renewing_ = renew();
+  if (reply.status == Status::applied && record_.job.empty() && policy_.lease < kForever) renewing_ = renew();
   // A job that has landed stays, since a retry may already have been told that it is accepted.
   if (reply.status == Status::unknown && record_.job.empty()) guard_.undo_later(holder_, deadline);
   co_return reply;

@@ -25,6 +25,7 @@ class Claim : Pinned {
 
   /// Check this right before running: after a long pause, the key may be someone else's.
   [[nodiscard]] bool lease_holds() const { return net::Clock::now() < lease_ends_; }
+  [[nodiscard]] net::Deadline lease_ends() const { return lease_ends_; }
 
   /// Stores how the attempt ended. If the store does not take it in time, this returns and the guard keeps trying.
   /// The response is copied before the first wait.

@@ -3,6 +3,7 @@
 #include "core/job_record.hpp"
 #include "core/stoppage.hpp"
 #include "guard/holder.hpp"
+#include "guard/readings.hpp"
 
 namespace semel::guard {
 namespace {
@@ -51,6 +52,8 @@ std::string after_order(const core::Policy& policy, const core::Found& found, co
 
 }  // namespace
 
+Handled handled_by(const store::RowId& id, store::Reply reply) { return handled_by(id, std::move(reply), Result::ok); }
+
 std::string_view why_not_resolvable(const core::Found& found) {
   const std::string_view why = why_not_in(found, core::Record::State::in_doubt);
   return why.empty() && !core::is_resolvable(found.record) ? "it is a job that needs attention. Use `semel jobs`" : why;
@@ -65,7 +68,7 @@ std::optional<Entry> Entry::of(const store::RowId& id, store::SharedRow row, Tim
 
 net::Task<Handled> Clerk::read(store::RowId id) {
   store::Reply reply = co_await store_.get(id, net::after(timeout_));
-  co_return handled_by(id, std::move(reply), Result::ok);
+  co_return handled_by(id, std::move(reply));
 }
 
 net::Task<Clerk::Listed> Clerk::list(store::Selection selection, std::string cursor) {

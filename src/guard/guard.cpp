@@ -1,7 +1,9 @@
 #include "guard/guard.hpp"
 
 #include "guard/claim.hpp"
+#include "guard/readings.hpp"
 #include "net/backoff.hpp"
+#include "store/held.hpp"
 
 namespace semel::guard {
 namespace {
@@ -14,6 +16,8 @@ constexpr size_t kMaxLateWrites = 10'000;
 constexpr Duration kLateWriteTimeout = 60s;
 
 Admission unavailable(std::string_view cause) { return {.cause = cause}; }
+
+}  // namespace
 
 Kind event_kind(const Admission& admission) {
   if (!admission.verdict) return Kind::store_refused;
@@ -30,8 +34,6 @@ Kind event_kind(const Admission& admission) {
   }
   return Kind::caller_mismatch;
 }
-
-}  // namespace
 
 Guard::Guard(store::Backend& store, store::Backend& fallback, Duration store_timeout, core::EventSink emit)
     : store_(store.connect()), fallback_(fallback.connect()), store_timeout_(store_timeout), emit_(std::move(emit)) {}
@@ -119,6 +121,7 @@ net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
     net::Task<store::Reply> asking = may_claim ? claim->take(deadline) : store.get(operation.id, deadline);
     store::Reply reply = co_await asking;
     if (reply.status == Status::applied) co_return Admission{Verdict::run, std::move(claim)};
+    if (reply.cause == store::kHeldByTransaction) co_return Admission{Verdict::in_progress};
     if (reply.status != Status::found) co_return unavailable(reply.cause);
     if (reply.row) {
       std::optional<Entry> entry = Entry::of(operation.id, std::move(reply.row), reply.now);

@@ -1,5 +1,6 @@
 #include "store/postgres/batch.hpp"
 
+#include "store/held.hpp"
 #include "store/postgres/columns.hpp"
 
 namespace semel::store::postgres {
@@ -138,6 +139,7 @@ void Batch::answer_reads(const Rows& rows) {
     Call& call = *job.call;
     const std::string_view outcome = rows.at(row, kOutcome).bytes();
     if (outcome == "too large") job.is_large = true;
+    if (outcome == "held") call.answer({Status::not_sent, nullptr, {}, kHeldByTransaction});
     if (outcome != "found" && outcome != "absent") continue;
 
     SharedRow found = outcome == "found" ? read_row(rows, row, kFoundRow) : nullptr;

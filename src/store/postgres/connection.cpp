@@ -15,7 +15,6 @@ namespace {
 
 using Kind = Failure::Kind;
 
-constexpr int kBinary = 1;
 /// Without blocking, libpq moves all that is unsent after each partial write, which takes seconds for a large value.
 constexpr size_t kMostSentFromLoop = 8 * kMiB;
 /// A blocking write shows no progress, so it gets the time that it would take at this rate.
@@ -114,15 +113,9 @@ net::Task<Result> Connection::transact(std::span<const Statement> statements, Du
 }
 
 bool Connection::enqueue(const Statement& statement) {
-  std::vector<const char*> values;
-  std::vector<int> sizes;
-  for (const Parameter& parameter : statement.parameters) {
-    values.push_back(parameter ? parameter->data() : nullptr);
-    sizes.push_back(parameter ? static_cast<int>(parameter->size()) : 0);
-  }
-  const std::vector<int> formats(values.size(), kBinary);
-  return PQsendQueryParams(connection_.get(), statement.sql, static_cast<int>(values.size()), nullptr, values.data(),
-                           sizes.data(), formats.data(), kBinary) == 1;
+  const Binding bound(statement);
+  return PQsendQueryParams(connection_.get(), statement.sql, bound.count(), nullptr, bound.values.data(),
+                           bound.sizes.data(), bound.formats.data(), Binding::kBinary) == 1;
 }
 
 bool Connection::enqueue_transaction(std::span<const Statement> statements) {

@@ -28,7 +28,7 @@ net::Task<std::optional<Failure>> check_commits(Connection& connection, Duration
 }  // namespace
 
 Database::Database(const std::string& address, RemoteOptions given)
-    : url(parse_url(address)), options(std::move(given)), space(printable(options.space, "%")) {}
+    : url(parse_url(address)), options(std::move(given)), space(space_in_table(options.space)) {}
 
 Connector Database::connector(ServerClock& clock) {
   return {url, options.timeout, [this, &clock](Connection& connection) { return vet(connection, clock); }};

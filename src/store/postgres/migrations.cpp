@@ -41,6 +41,11 @@ EXCEPTION WHEN feature_not_supported THEN
   NULL;
 END;
 
+-- A service that claims a row in its own transaction holds this advisory lock. Others try it, shared, before they claim,
+-- and so learn at once what they would otherwise have to wait for.
+CREATE FUNCTION semel_lock(id bytea) RETURNS bigint LANGUAGE sql IMMUTABLE
+AS $function$ SELECT hashtextextended(encode(id, 'hex') COLLATE "C", 0) $function$;
+
 -- Applies a batch of calls. The arrays from `ids` on have one element for each call, in the order of the ids.
 -- `creating`, `updating` and `deleting` are the places of the calls that may write: the first call for each id.
 -- It returns what stands in the way of each call that wrote nothing, and then the time.
@@ -95,6 +100,7 @@ BEGIN
         moment, moment, moment + lifetimes[i], revisions[i], unfinisheds[i], moment + dues[i], records[i], responses[i]
       FROM unnest(creating) i
       WHERE NOT EXISTS (SELECT ctid FROM idempotent_inbox WHERE id = ids[i] AND namespace = space OFFSET 0)
+        AND pg_try_advisory_xact_lock_shared(semel_lock(ids[i]))
       ON CONFLICT DO NOTHING RETURNING id)
     SELECT written || array_agg(id) INTO written FROM inserted;
   END IF;
@@ -111,7 +117,8 @@ BEGIN
       FROM unnest(updating) i, LATERAL (
         SELECT ctid, xmin FROM idempotent_inbox WHERE id = ids[i] AND namespace = space
           AND expected[i] IS NOT DISTINCT FROM CASE WHEN expires_at > moment THEN revision END OFFSET 0) seen
-      WHERE inbox.ctid = seen.ctid AND inbox.xmin = seen.xmin RETURNING id)
+      WHERE inbox.ctid = seen.ctid AND inbox.xmin = seen.xmin
+        AND (NOT unfinisheds[i] OR pg_try_advisory_xact_lock_shared(semel_lock(ids[i]))) RETURNING id)
     SELECT written || array_agg(id) INTO written FROM updated;
   END IF;
 
@@ -129,6 +136,8 @@ BEGIN
     RETURN QUERY
     SELECT i, CASE
         WHEN ids[i] IN (SELECT unnest(written)) THEN 'uncommitted'
+        WHEN unfinisheds[i] AND expected[i] IS NOT DISTINCT FROM revision
+          AND NOT pg_try_advisory_xact_lock_shared(semel_lock(ids[i])) THEN 'held'
         WHEN fits THEN 'found' WHEN NOT fits THEN 'too large' ELSE 'absent' END,
       revision, updated_at, expires_at, unfinished, CASE WHEN fits THEN record END, CASE WHEN fits THEN response END
     FROM generate_series(1, cardinality(ids)) i LEFT JOIN LATERAL (

@@ -59,6 +59,13 @@ void Array::add(std::optional<std::string_view> element) {
 
 Parameter Array::take() { return std::move(bytes_.replace(kSizeOffset, sizeof size_, integer(size_))); }
 
+Binding::Binding(const Statement& statement) : formats(statement.parameters.size(), kBinary) {
+  for (const Parameter& parameter : statement.parameters) {
+    values.push_back(parameter ? parameter->data() : nullptr);
+    sizes.push_back(parameter ? static_cast<int>(parameter->size()) : 0);
+  }
+}
+
 int64_t Cell::number() const {
   uint64_t value = 0;
   for (const char byte : bytes()) value = value << 8 | static_cast<uint8_t>(byte);

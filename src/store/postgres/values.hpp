@@ -24,6 +24,8 @@ std::string interval(Duration value);
 /// Any bytes as text that is valid in every encoding: what is not printable ASCII, or is in `also`, becomes %XX.
 std::string printable(std::string_view bytes, std::string_view also = "");
 
+inline std::string space_in_table(std::string_view space) { return printable(space, "%"); }
+
 /// The numbers that `pg_type` gives them.
 enum class Type : uint16_t { boolean = 16, bytea = 17, bigint = 20, integer = 23, text = 25, interval = 1186 };
 
@@ -45,6 +47,19 @@ struct Statement {
   /// One command, with $1, $2 and so on. It is never put together from what a user wrote.
   const char* sql;
   std::vector<Parameter> parameters{};
+};
+
+/// A statement's parameters as libpq takes them. It points into the statement.
+struct Binding {
+  static constexpr int kBinary = 1;
+
+  explicit Binding(const Statement& statement);
+
+  [[nodiscard]] int count() const { return static_cast<int>(values.size()); }
+
+  std::vector<const char*> values;
+  std::vector<int> sizes;
+  std::vector<int> formats;
 };
 
 /// A null reads as empty, zero or false.
