@@ -72,7 +72,7 @@ def _start_semel_traced(rig: Rig) -> None:
 
 
 def _start_semel_on_redis(rig: Rig) -> None:
-    rig.store_url = f"redis://127.0.0.1:{_start_redis(rig)}"
+    rig.store_url = f"redis://127.0.0.1:{start_redis(rig)}"
     start_semel(rig, BATCH)
 
 
@@ -85,7 +85,7 @@ def _start_peer(rig: Rig, name: str, command: Command, port: int) -> Process:
     return rig.start(name, [*BATCH, *command], port)
 
 
-def _start_redis(rig: Rig, synced: bool = False) -> int:
+def start_redis(rig: Rig, synced: bool = False) -> int:
     port = free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     if synced:
@@ -104,12 +104,16 @@ def _start_nginx(rig: Rig, template: str = "plain.conf", redis_port: int = 0) ->
 
 
 def _start_nginx_lua(rig: Rig, synced: bool = False) -> None:
-    _start_nginx(rig, "lua.conf", _start_redis(rig, synced))
+    _start_nginx(rig, "lua.conf", start_redis(rig, synced))
+
+
+def build_fiber() -> Path:
+    return _build("fiber", ["go", "build", "-buildvcs=false", "-o", "peer", "."], "peer")
 
 
 def _start_fiber(rig: Rig) -> None:
-    program = _build("fiber", ["go", "build", "-buildvcs=false", "-o", "peer", "."], "peer")
-    addresses = {"listen": rig.port, "api": rig.api_port, "redis": _start_redis(rig)}
+    program = build_fiber()
+    addresses = {"listen": rig.port, "api": rig.api_port, "redis": start_redis(rig)}
     _start_peer(rig, "fiber", [program, *(f"-{name}=127.0.0.1:{port}" for name, port in addresses.items())], rig.port)
 
 
@@ -119,7 +123,7 @@ def _start_spring(rig: Rig) -> None:
         *("java", "-Xms512m", "-Xmx512m", "-jar", jar),
         f"--server.port={rig.port}",
         f"--api=http://127.0.0.1:{rig.api_port}",
-        f"--spring.data.redis.port={_start_redis(rig)}",
+        f"--spring.data.redis.port={start_redis(rig)}",
     ]
     _start_peer(rig, "spring", command, rig.port)
     progress("Warming up the JVM")

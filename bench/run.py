@@ -16,6 +16,7 @@ from pathlib import Path
 import bodies
 import capacity
 import chart
+import in_process
 import machine
 import operating
 import postgres
@@ -43,6 +44,7 @@ OPERATING = {"doubts": operating.doubts, "listing": operating.listing}
 SCENARIOS: dict[str, Callable[[Session], None]] = {
     **RACES,
     "sizing": sizing.sizing,
+    "library": in_process.library,
     "jobs": jobs.jobs,
     **OPERATING,
     **SEMEL_ALONE,

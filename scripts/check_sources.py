@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Every folder may also use base. config and cli wire the parts together, and may use all.
+# semel stands for the library's public headers.
 MAY_USE = {
     "base": "",
     "core": "",
@@ -14,7 +15,7 @@ MAY_USE = {
     "store": "core net",
     "guard": "core net store",
     "answer": "core guard http",
-    "library": "core net store guard http answer",
+    "library": "core net store guard http answer semel",
     "jobs": "core net store guard http",
     "gateway": "core net store guard http answer jobs",
     "telemetry": "core net http store",

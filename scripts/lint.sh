@@ -27,7 +27,7 @@ sources '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
 for folder in bench examples scripts; do
   "$tools/bin/mypy" --strict --no-error-summary --cache-dir build/mypy "$folder"/*.py
 done
-sources 'src/*pp' 'tests/*pp' 'bench/*pp' | xargs -0 /usr/bin/python3 scripts/check_sources.py
+sources 'include/*pp' 'src/*pp' 'tests/*pp' 'bench/*pp' | xargs -0 /usr/bin/python3 scripts/check_sources.py
 find build/lint -name 'unity_*.cxx' -print0 |
   xargs -0 -n 1 -P "$(nproc)" clang-tidy-19 -p build/lint --quiet --checks=-bugprone-suspicious-include 2>&1 |
   sed '/^[0-9]* warnings* generated\.$/d'

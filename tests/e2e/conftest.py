@@ -5,6 +5,7 @@ import pytest
 from rig import Semel, new_key
 from scripted_api import Api
 from servers import Servers
+from services import Service
 
 
 @pytest.fixture
@@ -57,6 +58,21 @@ def prepare(api, apis, servers, store, tmp_path):
 @pytest.fixture
 def start(prepare):
     return lambda config="", **options: prepare(config, **options).start()
+
+
+@pytest.fixture
+def start_service(api, servers, store, tmp_path):
+    """Start a service that guards itself. It too has to stop cleanly when the test ends."""
+    with contextlib.ExitStack() as endings:
+
+        def start_one(adapter, **settings):
+            options = store.options({"upstream": api.url, "adapter": adapter} | settings)
+            service = Service(tmp_path / new_key(), **options)
+            endings.callback(service.finish)
+            return service.start()
+
+        yield start_one
+        api.gate.set()
 
 
 @pytest.fixture

@@ -79,7 +79,7 @@ class Semel:
             "config": self.config if config else None,
             "threads": 2,
         } | flags
-        self.command = "serve"
+        self.program, self.command = BINARY, "serve"
         self.process = None
         self.lines = []
         self.links = weakref.WeakSet()
@@ -91,7 +91,7 @@ class Semel:
     def launch(self):
         # The log is a pipe, so that a limit on file size reaches only the store.
         self.process = subprocess.Popen(
-            [BINARY, *self.words()],
+            [self.program, *self.words()],
             cwd=self.folder,
             env=environment(self.env),
             stdout=subprocess.PIPE,

@@ -105,9 +105,7 @@ def test_operators_are_recorded_with_their_notes_and_logged_at_any_level(audited
     record = written(trail, 2)[0]["id"]
     response = {"status": 201, "body": "hunter2"}
     assert (
-        semel.api(
-            f"/keys/{record}/resolve", {"outcome": "done", "response": response, "note": 'Zoë "saw" it'}
-        ).status
+        semel.api(f"/keys/{record}/resolve", {"outcome": "done", "response": response, "note": 'Zoë "saw" it'}).status
         == 200
     )
     assert semel.api(f"/keys/{record}/forget", {"note": "again"}).status == 200

@@ -1,0 +1,22 @@
+# find_package(semel COMPONENTS redis) gives semel::redis, and looks only for what that store needs.
+# semel::memory is always there, and is part of each of the others.
+include(${CMAKE_CURRENT_LIST_DIR}/dependencies.cmake)
+
+foreach(semel_component memory ${semel_FIND_COMPONENTS})
+  set(semel_targets ${CMAKE_CURRENT_LIST_DIR}/semel-${semel_component}-targets.cmake)
+  set(semel_trouble "is not installed. There can be memory, embedded, redis and postgres")
+  set(semel_${semel_component}_FOUND FALSE)
+  if(EXISTS ${semel_targets})
+    semel_find_dependencies(${semel_component} QUIET)
+    set(semel_trouble "needs the development files of: ${semel_missing}")
+    if(NOT semel_missing)
+      include(${semel_targets})
+      set(semel_${semel_component}_FOUND TRUE)
+    endif()
+  endif()
+  if(NOT semel_${semel_component}_FOUND AND (semel_FIND_REQUIRED_${semel_component} OR NOT semel_memory_FOUND))
+    set(semel_FOUND FALSE)
+    set(semel_NOT_FOUND_MESSAGE "Semel's component ${semel_component} ${semel_trouble}.")
+    return()
+  endif()
+endforeach()
