@@ -38,11 +38,13 @@ Answer bad_cursor() { return problem(400, "cursor must be the next_cursor of the
 /// Adds items up to the limit, and returns the store's cursor for what follows them.
 std::string take_items(guard::Clerk::Listed& listed, const jobs::Office::Desk& desk, const Describe& describe,
                        size_t limit, json::array& items) {
-  std::ranges::sort(listed.entries, {}, [](const guard::Entry& entry) { return as_text(entry.id); });
-  for (const guard::Entry& entry : listed.entries) {
+  const bool by_id = listed.entry_cursors.empty();
+  if (by_id) std::ranges::sort(listed.entries, {}, [](const guard::Entry& entry) { return as_text(entry.id); });
+  for (size_t at = 0; at < listed.entries.size(); ++at) {
+    const guard::Entry& entry = listed.entries[at];
     if (std::optional<json::object> item = describe(entry, desk)) items.emplace_back(std::move(*item));
-    if (items.size() >= limit && !listed.scattered && &entry != &listed.entries.back()) {
-      return to_hex(as_text(entry.id));
+    if (items.size() >= limit && !listed.scattered && at + 1 < listed.entries.size()) {
+      return by_id ? to_hex(as_text(entry.id)) : listed.entry_cursors[at];
     }
   }
   return listed.cursor;

@@ -75,9 +75,12 @@ net::Task<Clerk::Listed> Clerk::list(store::Selection selection, std::string cur
   const net::Deadline deadline = net::after(std::max(timeout_, kListingTimeout));
   store::Page page = co_await store_.list(std::move(selection), std::move(cursor), deadline);
   Listed listed{{}, std::move(page.cursor), page.failure, page.scattered};
-  for (auto& [id, row] : page.items) {
+  for (size_t at = 0; at < page.items.size(); ++at) {
+    auto& [id, row] = page.items[at];
     std::optional<Entry> entry = Entry::of(id, std::move(row), page.now);
-    if (entry && !entry->found.record.observed) listed.entries.push_back(std::move(*entry));
+    if (!entry || entry->found.record.observed) continue;
+    listed.entries.push_back(std::move(*entry));
+    if (!page.item_cursors.empty()) listed.entry_cursors.push_back(std::move(page.item_cursors[at]));
   }
   co_return listed;
 }

@@ -64,6 +64,8 @@ class Clerk : Pinned {
     std::string cursor;
     std::string_view failure;
     bool scattered;
+    /// As in `store::Page`.
+    std::vector<std::string> entry_cursors{};
   };
 
   /// One page of `Store::list`.

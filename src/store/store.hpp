@@ -95,9 +95,11 @@ struct Page {
   Time now{};
   /// Fixed text that says why there is no page; or empty.
   std::string_view failure{};
-  /// Rows may come again, and only `cursor` leads on. Otherwise ids rise from page to page, and each, in hex, is a
-  /// cursor for the rows after it.
+  /// Rows may come again, and only `cursor` leads on.
   bool scattered = false;
+  /// For each item, the cursor for the rows after it. If there are none and the page is not scattered, ids rise from
+  /// page to page, and each, in hex, is such a cursor.
+  std::vector<std::string> item_cursors{};
 };
 
 struct Work {

@@ -13,7 +13,7 @@ namespace {
 /// Rows that are not selected count towards the page, so that no number of them makes it slow. With no rows at all, one
 /// row of nulls still tells the time.
 constexpr std::string_view kListPage = R"sql(
-SELECT now(), number, timestamptz_send(created_at), id, revision, updated_at, expires_at, unfinished,
+SELECT now(), timestamptz_send(created_at), id, revision, updated_at, expires_at, unfinished,
   CASE WHEN selected THEN record END, CASE WHEN selected THEN response END
 FROM (VALUES (1)) one LEFT JOIN (
   SELECT *, row_number() OVER so_far AS number, sum(size) OVER so_far - size AS bytes_before
@@ -22,15 +22,14 @@ FROM (VALUES (1)) one LEFT JOIN (
     LATERAL (SELECT selected::integer * (octet_length(record) + coalesce(octet_length(response), 0)) AS size) weight
   WHERE {0} WINDOW so_far AS (ORDER BY {1} ROWS UNBOUNDED PRECEDING)
   ORDER BY {1} LIMIT $3::integer
-) page ON bytes_before < $4::integer)sql";
+) page ON bytes_before < $4::integer ORDER BY number)sql";
 
 // The columns of its result.
 constexpr int kNow = 0;
-constexpr int kNumber = 1;
-constexpr int kCreatedAt = 2;
-constexpr int kId = 3;
-constexpr int kRow = 4;
-constexpr int kRecord = 8;
+constexpr int kCreatedAt = 1;
+constexpr int kId = 2;
+constexpr int kRow = 3;
+constexpr int kRecord = 7;
 
 constexpr size_t kTimeBytes = 8;
 
@@ -49,13 +48,14 @@ Page read_page(const Rows& rows) {
   std::string last;
   for (int row = 0; row < rows.size(); ++row) {
     const std::string_view id = rows.at(row, kId).bytes();
-    if (rows.at(row, kNumber).number() == rows.size()) last.append(rows.at(row, kCreatedAt).bytes()).append(id);
+    last = to_hex(rows.at(row, kCreatedAt).bytes()) + to_hex(id);
     if (rows.at(row, kRecord).is_null()) continue;
     Page::Item& item = page.items.emplace_back(Page::Item{{}, read_row(rows, row, kRow)});
     id.copy(item.id.data(), item.id.size());
+    page.item_cursors.push_back(last);
     bytes += item.row->value.size();
   }
-  if (std::cmp_equal(rows.size(), Page::kRows) || bytes >= Page::kBytes) page.cursor = to_hex(last);
+  if (std::cmp_equal(rows.size(), Page::kRows) || bytes >= Page::kBytes) page.cursor = last;
   return page;
 }
 
