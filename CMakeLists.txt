@@ -33,9 +33,12 @@ if(SEMEL_GATEWAY)
   find_package(tomlplusplus 3 REQUIRED)
   find_package(CLI11 2 REQUIRED)
   pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core>=1.0)
-  # Not through pkg-config, which would ask for the headers of cjose's own JSON library too.
+  pkg_check_modules(rabbitmq REQUIRED IMPORTED_TARGET librabbitmq>=0.11)
+  # Not through pkg-config, which would ask for the headers of the libraries that these use too.
   find_path(cjose_INCLUDE_DIR cjose/cjose.h REQUIRED)
   find_library(cjose_LIBRARY cjose REQUIRED)
+  find_path(rdkafka_INCLUDE_DIR librdkafka/rdkafka.h REQUIRED)
+  find_library(rdkafka_LIBRARY rdkafka REQUIRED)
 endif()
 
 add_subdirectory(src)

@@ -5,7 +5,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config librabbitmq-dev
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
   libuv1-dev libssl-dev librocksdb-dev libhiredis-dev libpq-dev libxxhash-dev libjemalloc-dev
-  zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev
+  zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev librabbitmq-dev librdkafka-dev
   libtomlplusplus-dev libcli11-dev libspdlog-dev prometheus-cpp-dev libfmt-dev libcpp-httplib-dev
 )
 test_packages=(
@@ -14,20 +14,21 @@ test_packages=(
 )
 server_packages=(
   redis-server redis-sentinel postgresql pgbouncer prometheus libfaketime python3-redis python3-psycopg2
+  rabbitmq-server python3-pika python3-confluent-kafka
 )
 recipe_packages=(python3-django)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
 
 # Debian starts these when it installs them. The tests and the benchmark run servers of their own.
-services=(redis-server redis-sentinel postgresql pgbouncer nginx prometheus)
+services=(redis-server redis-sentinel postgresql pgbouncer nginx prometheus rabbitmq-server epmd.socket epmd)
 
 has_packages() {
   local states
   states=$(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>/dev/null) && ! grep -qvx installed <<<"$states"
 }
 
-has_service() { [[ -d /run/systemd/system ]] && systemctl cat "$1.service" &>/dev/null; }
+has_service() { [[ -d /run/systemd/system ]] && systemctl cat "$1" &>/dev/null; }
 
 need_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -49,7 +50,7 @@ need_packages() {
   # A service that was here before is somebody's, and is left alone.
   for service in "${absent[@]}"; do
     if has_service "$service"; then
-      "${as_root[@]}" systemctl disable --now --quiet "$service.service" >&2
+      "${as_root[@]}" systemctl disable --now --quiet "$service" >&2
     fi
   done
 }

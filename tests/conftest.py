@@ -3,4 +3,4 @@
 import pytest
 
 pytest.register_assert_rewrite("load", "rig", "servers", "wire")
-pytest_plugins = ["stores"]
+pytest_plugins = ["stores", "brokers"]

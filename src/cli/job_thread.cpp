@@ -1,5 +1,6 @@
 #include "cli/job_thread.hpp"
 
+#include "cli/broker.hpp"
 #include "config/stores.hpp"
 #include "store/embedded/secret.hpp"
 
@@ -18,9 +19,9 @@ std::map<std::string, std::unique_ptr<jobs::Intake>> open_intakes(const config::
   return intakes;
 }
 
-JobThread::State::State(gateway::Shared& shared, const config::Settings& settings, telemetry::Log& /*log*/,
+JobThread::State::State(gateway::Shared& shared, const config::Settings& settings, telemetry::Log& log,
                         size_t concurrency)
-    : office(shared, settings.rules), crew(office, concurrency, nullptr) {}
+    : office(shared, settings.rules), crew(office, concurrency, open_broker(settings, log)) {}
 
 net::Task<> JobThread::State::drain(net::Deadline deadline, std::function<void(bool)> done) {
   const bool finished = co_await crew.drain(deadline);

@@ -5,6 +5,7 @@
 #include "config/addresses.hpp"
 #include "config/stores.hpp"
 #include "core/caller.hpp"
+#include "jobs/queue_url.hpp"
 
 namespace semel::config {
 namespace {
@@ -113,7 +114,14 @@ void read_sagas(Draft& draft, const Value& value) {
   }
 }
 
-void read_queue(Draft& /*draft*/, const Value& value) { value.fail("is not supported by this version. Remove it"); }
+void read_queue(Draft& draft, const Value& value) {
+  draft.settings.jobs.queue = value.text();
+  try {
+    if (!draft.settings.jobs.queue.empty()) jobs::parse_queue_url(draft.settings.jobs.queue);
+  } catch (const std::invalid_argument& mistake) {
+    value.fail(mistake.what());
+  }
+}
 
 void read_secret(Draft& draft, const Value& value) {
   for_each_item(before(before(value.written, '\n'), '\r'), ',', [&](std::string_view digits) {

@@ -24,6 +24,8 @@ struct Jobs {
   size_t concurrency = 256;
   size_t backlog = 100'000;
   bool in_gateway = true;
+  /// A broker's URL. Empty if the store itself is the queue.
+  std::string queue;
   /// From `SEMEL_SECRET`.
   std::vector<jobs::Secret> secrets;
 

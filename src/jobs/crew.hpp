@@ -22,7 +22,11 @@ class Crew : Pinned {
 
   const Office& office_;
   std::unique_ptr<Broker> broker_;
+  std::unique_ptr<Publisher> publisher_;
+  std::unique_ptr<Consumer> consumer_;
+  std::optional<Strays> strays_;
   Worker worker_;
+  bool stopping_ = false;
   size_t rings_ = 0;
   net::Event rung_;
   net::Doorbell bell_{[this] {
@@ -30,6 +34,7 @@ class Crew : Pinned {
     rung_.notify();
   }};
   std::vector<net::Task<>> duties_;
+  net::TaskGroup relays_;
 };
 
 }  // namespace semel::jobs

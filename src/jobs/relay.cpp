@@ -1,6 +1,7 @@
 #include "jobs/relay.hpp"
 
 #include "core/job_record.hpp"
+#include "core/trace.hpp"
 
 namespace semel::jobs {
 namespace {
@@ -8,7 +9,14 @@ namespace {
 constexpr size_t kMaxPublishedAtOnce = 128;
 constexpr Duration kAfterFailedPublishing = 1s;
 
-net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Broker& broker, store::RowId id) {
+Message message_for(const store::RowId& id, const core::Record& record) {
+  Message message{to_hex(as_text(id))};
+  message.add_header("Idempotency-Key", record.key_as_sent);
+  if (record.trace) message.add_header(core::kTraceParentHeader, core::format_traceparent(*record.trace));
+  return message;
+}
+
+net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Publisher& publisher, store::RowId id) {
   const guard::Handled read = co_await clerk.read(id);
   if (!read.entry) co_return false;
   const core::Found& found = read.entry->found;
@@ -24,8 +32,8 @@ net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Broker& bro
       policy, *read.entry, core::record_with(policy, record, *job, core::republish_after(policy, *job)));
   if (!marked.ok() || !marked.entry) co_return false;
 
-  Message message{to_hex(as_text(id)), std::string(record.key_as_sent), ""};
-  const bool confirmed = co_await broker.publish(std::move(message));
+  const Message message = message_for(id, record);
+  const bool confirmed = co_await publisher.publish(message);
   if (confirmed) co_return true;
   // It stays marked, since the message may arrive all the same.
   job->published = std::max<size_t>(job->published - 1, 1);
@@ -35,12 +43,12 @@ net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Broker& bro
 
 }  // namespace
 
-net::Task<size_t> relay_due(const Office& office, const Office::Desk& desk, Broker& broker) {
-  if (!broker.ready()) co_return 0;
+net::Task<size_t> relay_due(const Office& office, const Office::Desk& desk, Publisher& publisher) {
+  if (!publisher.ready()) co_return 0;
   const store::Work work = co_await desk.clerk().find_work(kMaxPublishedAtOnce);
   std::vector<net::Task<bool>> relays;
   relays.reserve(work.due.size());
-  for (const store::RowId& id : work.due) relays.push_back(relay_one(office, desk.clerk(), broker, id));
+  for (const store::RowId& id : work.due) relays.push_back(relay_one(office, desk.clerk(), publisher, id));
   size_t published = 0;
   for (net::Task<bool>& relay : relays) {
     const bool confirmed = co_await relay;

@@ -44,34 +44,44 @@ net::Task<> Worker::count_if_taken(const Office::Desk& desk, store::RowId id, st
   changed_.notify();
 }
 
-net::Task<> Worker::consume(Broker& broker) {
+net::Task<> Worker::consume(Consumer& consumer, Strays& strays) {
   while (true) {
     co_await await_room();
-    Delivery delivery = co_await broker.receive();
-    const std::optional<std::string> id = from_hex(delivery.body);
+    Delivery delivery = co_await consumer.receive();
+    const std::optional<std::string> id = from_hex(delivery.message.body);
     if (id && id->size() == sizeof(store::RowId)) {
-      runs_.spawn(take_delivered(broker, std::move(delivery), Unpacker(*id).bytes<sizeof(store::RowId)>()));
+      runs_.spawn(take_delivered(consumer, strays, delivery.tag, Unpacker(*id).bytes<sizeof(store::RowId)>()));
     } else {
-      broker.set_aside(delivery);
+      co_await strays.await_room();
+      strays.set_aside(std::move(delivery));
     }
   }
 }
 
 /// The message is done with as soon as the job's lease is stored, so a slow job holds up no other.
-net::Task<> Worker::take_delivered(Broker& broker, Delivery delivery, store::RowId id) {
+net::Task<> Worker::take_delivered(Consumer& consumer, Strays& strays, uint64_t tag, store::RowId id) {
   ++busy_;
-  Taking taking = Taking::no_record;
-  for (const Office::Desk& desk : office_.desks) {
-    if (desk.intake == nullptr || taking != Taking::no_record) continue;
-    taking = co_await take(desk, id);
-    for (net::Backoff pauses(10ms, 1s); taking == Taking::store_down && !stopping_;) {
-      co_await net::sleep(pauses.next());
-      taking = co_await take(desk, id);
-    }
+  Taking taking = co_await take_from_any_store(id);
+  for (net::Backoff pauses(10ms, 1s); taking == Taking::store_down && !stopping_;) {
+    co_await net::sleep(pauses.next());
+    taking = co_await take_from_any_store(id);
   }
-  if (taking != Taking::store_down) broker.acknowledge(delivery);
+  if (taking == Taking::no_record) strays.note_unknown_operation();
+  if (taking != Taking::store_down) consumer.acknowledge(tag);
   if (taking != Taking::taken) --busy_;
   changed_.notify();
+}
+
+/// A message does not name its store. One that is down, or has an older record with this id, must not hide the job.
+net::Task<Taking> Worker::take_from_any_store(store::RowId id) {
+  Taking otherwise = Taking::no_record;
+  for (const Office::Desk& desk : office_.desks) {
+    if (desk.intake == nullptr) continue;
+    const Taking taking = co_await take(desk, id);
+    if (taking == Taking::taken) co_return taking;
+    if (taking != Taking::no_record && otherwise != Taking::not_available) otherwise = taking;
+  }
+  co_return otherwise;
 }
 
 /// A job that is taken runs on in the caller's place among the `busy_`.

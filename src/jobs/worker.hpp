@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "jobs/broker.hpp"
 #include "jobs/run.hpp"
+#include "jobs/strays.hpp"
 #include "net/task_group.hpp"
 
 namespace semel::jobs {
@@ -17,7 +17,7 @@ class Worker : Pinned {
   net::Task<size_t> take_due(const Office::Desk& desk);
 
   /// Takes the jobs that a broker names, until it is cancelled.
-  net::Task<> consume(Broker& broker);
+  net::Task<> consume(Consumer& consumer, Strays& strays);
 
   /// Lets the running calls end and be stored. False if some are left at the deadline.
   net::Task<bool> drain(net::Deadline deadline);
@@ -33,7 +33,8 @@ class Worker : Pinned {
   net::Task<> await_room();
   net::Task<Run::Taking> take(const Office::Desk& desk, store::RowId id);
   net::Task<> carry_on(std::unique_ptr<Run> run);
-  net::Task<> take_delivered(Broker& broker, Delivery delivery, store::RowId id);
+  net::Task<> take_delivered(Consumer& consumer, Strays& strays, uint64_t tag, store::RowId id);
+  net::Task<Run::Taking> take_from_any_store(store::RowId id);
   net::Task<> count_if_taken(const Office::Desk& desk, store::RowId id, std::shared_ptr<Tally> tally);
 
   const Office& office_;

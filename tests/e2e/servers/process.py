@@ -55,6 +55,7 @@ class Server(Resource):
     """A subclass gives `command_line`, `answers` and `url_at`."""
 
     user = None
+    patience = PATIENCE
     stop_signal, kill_signal = signal.SIGTERM, signal.SIGKILL
 
     def __init__(self):
@@ -95,7 +96,7 @@ class Server(Resource):
         with (self.folder / "log").open("ab") as log:
             command = self.as_user(self.command_line())
             self.process = subprocess.Popen(command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        until(self.ready)
+        until(self.ready, self.patience)
         return self
 
     def ready(self):

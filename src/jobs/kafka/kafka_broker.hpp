@@ -1,0 +1,11 @@
+#pragma once
+
+#include "jobs/broker.hpp"
+#include "jobs/queue_url.hpp"
+
+namespace semel::jobs {
+
+/// Kafka, for the calling thread's loop.
+std::unique_ptr<Broker> open_kafka(QueueUrl url, const std::string& default_name, BrokerLog::Report report);
+
+}  // namespace semel::jobs
