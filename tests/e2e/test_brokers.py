@@ -6,10 +6,11 @@ from urllib.parse import quote
 
 import pytest
 from brokers import on_brokers
-from jobs import ASYNC, SECRET, STEPS, outcome, page, paths, saga, script, start_worker
 from rig import free_port, new_key, run, until
 from servers import certificate, kafka, rabbitmq
 from wire import HOST
+
+from jobs import ASYNC, SECRET, STEPS, outcome, page, paths, saga, script, start_worker
 
 DOWN, BACK, REFUSED = "the broker is unavailable", "the broker is available again", "cannot be used as it is set up"
 # With it, a test cannot pass because a message was published again.
@@ -373,6 +374,13 @@ def test_a_topic_that_cannot_be_created_is_named(broker, queue, start):
     assert f"the topic {queue}.x does not exist, and Semel could not create it" in semel.logged(REFUSED)
     broker.delete(f"{queue}_x")
     assert completes(semel, accepted)
+
+
+@on_brokers("mock-kafka")
+def test_a_group_without_a_coordinator_is_named(broker, queue, start):
+    broker.set_coordinator(queue, 2)
+    semel = start(through(f"{broker.url}/{queue}?group={queue}&session_timeout=1"))
+    assert f"the consumer group {queue} does not admit this worker" in semel.logged(DOWN)
 
 
 @on_brokers("kafka")

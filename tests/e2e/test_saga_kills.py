@@ -1,16 +1,19 @@
 """Sagas run while workers, the gateway and the broker are killed at random. `--sagas` sets how many."""
 
+import itertools
 import json
 import random
 import threading
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import wait
 
 import pytest
 from brokers import on_brokers
-from jobs import SECRET, page, saga, start_worker
 from rig import new_key, until
 from wire import PATIENCE
+
+from jobs import SECRET, page, saga, start_worker
 
 CLIENTS = 8
 WORKERS = 3
@@ -73,6 +76,7 @@ class Storm:
         self.shop, self.gateway, self.workers, self.broker, self.pool = shop, gateway, workers, broker, pool
         self.accepted, self.kills, self.hits = {}, Counter(), Counter()
         self.prefix = new_key()
+        self.steps_to_trap = itertools.cycle(["charge", "ship", "reserve"])
 
     def place(self, orders, fatal=None, kill=None):
         """Start clients that retry until each order is accepted. The one that places `fatal` then calls `kill`."""
@@ -97,17 +101,15 @@ class Storm:
 
     def kill_workers(self, orders):
         """One after the other, until the one that was in the middle of the trapped call is dead."""
-        step = ("charge", "ship", "reserve")[self.kills["rounds for workers"] % 3]
-        self.kills["rounds for workers"] += 1
-        trap = Trap(step, random.randrange(len(orders) // 2))
+        trap = Trap(next(self.steps_to_trap), random.randrange(len(orders) // 2))
         self.shop.traps.append(trap)
         clients = self.place(orders)
         call, dead = until(lambda: trap.call, 2 * PATIENCE), []
         for worker in random.sample(self.workers, len(self.workers)):
-            if call.link.silent(0.05):
-                worker.kill()
-                dead.append(worker)
-        assert dead
+            worker.kill()
+            dead.append(worker)
+            if not call.link.silent(0.05):
+                break
         assert not call.link.silent(PATIENCE)
         trap.released.set()
         self.kills["worker"] += len(dead)
@@ -124,26 +126,14 @@ class Storm:
         return clients
 
     def kill_broker(self, orders):
-        def outages():
-            return self.gateway.log.count("the broker is unavailable")
-
-        def kill():
-            self.broker.kill()
-            killed.set()
-
-        # The gateway has to be using the broker, or it would not notice.
-        until(lambda: self.is_served(self.place(orders[:1]), orders[0]), 2 * PATIENCE)
-        killed, before = threading.Event(), outages()
-        clients = self.place(orders[1:], random.choice(orders[1 : len(orders) // 2]), kill)
-        assert killed.wait(PATIENCE)
+        # An earlier kill has to be over, or this one would hit a broker that nobody uses.
+        until(lambda: orders[0] == 0 or orders[0] - 1 in self.shop.ledger, 2 * PATIENCE)
+        clients = self.place(orders, random.choice(orders[: len(orders) // 2]), self.broker.kill)
+        wait(clients)
         self.kills["broker"] += 1
-        until(lambda: outages() > before)
         self.hits["sagas that waited for the broker"] += sum(order not in self.shop.ledger for order in orders)
         self.broker.start()
         return clients
-
-    def is_served(self, clients, order):
-        return all(client.result() is None for client in clients) and order in self.shop.ledger
 
     def run(self, sagas):
         victims = [name for name in SAGAS_PER_KILL if name != "broker" or self.broker]

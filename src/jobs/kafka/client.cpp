@@ -130,6 +130,9 @@ std::optional<Trouble> Client::create_topic(int partitions) {
     if (count > 0) error = rd_kafka_topic_result_error(*topics);
   }
   if (error == RD_KAFKA_RESP_ERR_NO_ERROR || error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) return std::nullopt;
+  if (error == RD_KAFKA_RESP_ERR__TIMED_OUT || error == RD_KAFKA_RESP_ERR__TRANSPORT) {
+    return trouble_with("creating", error);
+  }
   return Trouble{fmt::format("the topic {} does not exist, and Semel could not create it ({}). Create it", topic(),
                              rd_kafka_err2str(error)),
                  RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART};

@@ -38,6 +38,7 @@ class Client : Pinned {
   std::optional<Trouble> ensure_topic(int partitions);
 
   [[nodiscard]] rd_kafka_t* handle() const { return handle_.get(); }
+  [[nodiscard]] const QueueUrl& url() const { return url_; }
   [[nodiscard]] const std::string& topic() const { return url_.queue; }
   [[nodiscard]] Trouble trouble_with(std::string_view doing, rd_kafka_resp_err_t error) const;
 

@@ -11,6 +11,8 @@ constexpr const char* kMemberPart = "consumer";
 constexpr Duration kBetweenTriesToJoin = 500ms;
 /// Pausing throws away what has been fetched, so a worker that soon has room again is only waited for.
 constexpr Duration kWaitBeforePausing = 1s;
+/// Besides the sessions of dead members, which a group has to wait out.
+constexpr Duration kTimeToBeAdmitted = 10s;
 
 Properties consumer_properties(const QueueUrl& url) {
   const Duration session = url.session_timeout;
@@ -45,7 +47,7 @@ Message message_in(const rd_kafka_message_t& fetched) {
 class TopicConsumer::Member final : Client {
  public:
   Member(const QueueUrl& url, size_t prefetch, TopicConsumer* owner, Mailbox& mailbox)
-      : Client(url), properties_(consumer_properties(url)), prefetch_(prefetch), owner_(owner), mailbox_(mailbox) {}
+      : Client(url), prefetch_(prefetch), owner_(owner), mailbox_(mailbox) {}
 
   void run() {
     while (!mailbox_.stopping() && !join()) mailbox_.take_acknowledged(kBetweenTriesToJoin);
@@ -56,6 +58,7 @@ class TopicConsumer::Member final : Client {
       const Owned<rd_kafka_message_t, rd_kafka_message_destroy> fetched(
           rd_kafka_consumer_poll(handle(), kPollTime.count()));
       if (fetched) pass_on(*fetched);
+      watch_admission();
     }
     if (handle() != nullptr) rd_kafka_consumer_close(handle());
     assigned_.reset();
@@ -65,13 +68,22 @@ class TopicConsumer::Member final : Client {
  private:
   /// It does not log why the topic is out of reach, since the producer finds the same.
   bool join() {
-    if (handle() == nullptr) report(open(RD_KAFKA_CONSUMER, properties_));
+    if (handle() == nullptr) report(open(RD_KAFKA_CONSUMER, consumer_properties(url())));
     if (handle() == nullptr || ensure_topic(kPartitions)) return false;
     rd_kafka_poll_set_consumer(handle());
     const Partitions topics(rd_kafka_topic_partition_list_new(1));
     rd_kafka_topic_partition_list_add(topics.get(), topic().c_str(), RD_KAFKA_PARTITION_UA);
     rd_kafka_subscribe(handle(), topics.get());
+    outside_since_ = net::Clock::now();
     return true;
+  }
+
+  /// The library waits in silence for a group that has no coordinator, while publishing works.
+  void watch_admission() {
+    if (assigned_ || in_trouble_) return;
+    if (net::Clock::now() < outside_since_ + kTimeToBeAdmitted + 3 * url().session_timeout) return;
+    report(Trouble{"the consumer group " + url().group +
+                   " does not admit this worker. Are there enough brokers for offsets.topic.replication.factor?"});
   }
 
   [[nodiscard]] bool full() const { return offsets_.open_count() >= prefetch_; }
@@ -113,6 +125,8 @@ class TopicConsumer::Member final : Client {
     mailbox_.post([owner = owner_] { owner->drop_undelivered(); });
     assigned_.reset(assigned ? rd_kafka_topic_partition_list_copy(partitions) : nullptr);
     rd_kafka_assign(handle(), assigned_.get());
+    outside_since_ = net::Clock::now();
+    if (assigned && in_trouble_) report(std::nullopt);
   }
 
   void report(std::optional<Trouble> trouble) {
@@ -120,12 +134,13 @@ class TopicConsumer::Member final : Client {
     mailbox_.post([owner = owner_, trouble = std::move(trouble)] { owner->log_.note(kMemberPart, trouble); });
   }
 
-  Properties properties_;
   size_t prefetch_;
   TopicConsumer* owner_;
   Mailbox& mailbox_;
   Offsets offsets_;
+  /// Null while it is outside the group.
   Partitions assigned_;
+  net::Deadline outside_since_;
   bool paused_ = false;
   bool in_trouble_ = false;
 };

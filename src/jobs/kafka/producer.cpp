@@ -7,6 +7,8 @@ namespace {
 
 constexpr Duration kBetweenChecks = 5s;
 constexpr Duration kBetweenChecksInTrouble = 500ms;
+/// While messages fail they keep being sent. So this long a silence means that another relay got them through.
+constexpr Duration kUntilFailuresAreOver = 30s;
 
 Properties producer_properties() {
   return {
@@ -97,10 +99,12 @@ bool TopicProducer::send(const Message& message, uint64_t number) {
 void TopicProducer::note_state(rd_kafka_t* handle, const std::optional<Trouble>& trouble) {
   handle_ = trouble ? nullptr : handle;
   log_.note("producer of " + topic_, trouble);
+  if (!trouble && net::Clock::now() >= failed_at_ + kUntilFailuresAreOver) log_.relief("messages to " + topic_);
 }
 
 void TopicProducer::note_delivery(uint64_t number, const std::optional<Trouble>& trouble) {
   settle(number, number, !trouble);
+  if (trouble) failed_at_ = net::Clock::now();
   log_.note("messages to " + topic_, trouble);
 }
 

@@ -24,6 +24,7 @@ class TopicProducer final : public Publisher {
   std::string topic_;
   /// Null while there is trouble. The thread keeps it alive until it is stopped.
   rd_kafka_t* handle_ = nullptr;
+  net::Deadline failed_at_;
   ClientThread thread_;
 };
 

@@ -97,6 +97,10 @@ class MockKafka(Topics, Resource):
     def start(self):
         self.call("mock_broker_set_up", self.cluster, 1)
 
+    def set_coordinator(self, group, broker):
+        """There is only broker 1."""
+        self.call("mock_coordinator_set", self.cluster, b"group", group.encode(), broker)
+
     @contextlib.contextmanager
     def paused(self):
         self.call("mock_broker_set_rtt", self.cluster, 1, 3_600_000)
