@@ -11,6 +11,7 @@ from concurrent.futures import wait
 import pytest
 from brokers import on_brokers
 from rig import new_key, until
+from servers.process import reserved
 from wire import PATIENCE
 
 from jobs import SECRET, page, saga, start_worker
@@ -181,6 +182,19 @@ def order_saga(api):
 @pytest.fixture
 def sagas(request):
     return request.config.option.sagas
+
+
+@pytest.fixture
+def prepare(prepare, servers):
+    """These are down while thousands of connections are made."""
+
+    def prepare_one(*args, **options):
+        semel = prepare(*args, **options)
+        servers.enter_context(reserved(semel.port))
+        servers.enter_context(reserved(semel.admin_port))
+        return semel
+
+    return prepare_one
 
 
 @pytest.mark.on_stores("postgres")

@@ -7,7 +7,6 @@ import subprocess
 
 from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition, libversion
 from confluent_kafka.admin import AdminClient
-from rig import free_port
 from wire import HOST, PATIENCE
 
 from .process import Resource, Server, certificate
@@ -119,7 +118,7 @@ class Kafka(Topics, Server):
 
     def __init__(self):
         super().__init__()
-        self.sasl_port, self.mutual_port = free_port(), free_port()
+        self.sasl_port, self.mutual_port = self.new_port(), self.new_port()
         self.cert, self.key = certificate(f"IP:{HOST}")
         with self.closing_on_failure():
             (self.folder / "identity.pem").write_text(self.key.read_text() + self.cert.read_text())
@@ -132,7 +131,12 @@ class Kafka(Topics, Server):
             self.start()
 
     def settings(self):
-        ports = {"PLAINTEXT": self.port, "SASL_SSL": self.sasl_port, "SSL": self.mutual_port, "CONTROLLER": free_port()}
+        ports = {
+            "PLAINTEXT": self.port,
+            "SASL_SSL": self.sasl_port,
+            "SSL": self.mutual_port,
+            "CONTROLLER": self.new_port(),
+        }
         listeners = ",".join(f"{name}://{HOST}:{port}" for name, port in ports.items())
         modules = "org.apache.kafka.common.security"
         scram = f"{modules}.scram.ScramLoginModule required;"

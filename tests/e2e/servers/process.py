@@ -6,6 +6,7 @@ import functools
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 from pathlib import Path
@@ -29,6 +30,15 @@ def certificate(names=f"DNS:localhost,IP:{HOST}"):
     command += ["-subj", "/CN=store", "-addext", f"subjectAltName={names}", "-out", cert, "-keyout", key]
     subprocess.run(command, check=True, capture_output=True)
     return cert, key
+
+
+@contextlib.contextmanager
+def reserved(port):
+    """Keep outgoing connections from taking the port while its server is down. The server needs SO_REUSEADDR."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind((HOST, port))
+        yield port
 
 
 def children(parent):
@@ -60,7 +70,7 @@ class Server(Resource):
 
     def __init__(self):
         super().__init__()
-        self.port = free_port()
+        self.port = self.new_port()
         self.process = None
         # Not under pytest's folder, which no other user can reach.
         self.folder = Path(tempfile.mkdtemp(prefix="semel-test-"))
@@ -68,6 +78,9 @@ class Server(Resource):
         (self.folder / "log").touch()
         self.callback(lambda: print(f"{type(self).__name__} at {self.address}:\n{self.log[-5000:]}"))
         self.callback(self.kill)
+
+    def new_port(self):
+        return self.enter_context(reserved(free_port()))
 
     @property
     def url(self):

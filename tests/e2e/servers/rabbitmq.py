@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import pika
-from rig import free_port
 from wire import HOST
 
 from .process import Server, certificate
@@ -54,7 +53,7 @@ class RabbitMq(Server):
 
     def __init__(self):
         super().__init__()
-        self.tls_port = free_port()
+        self.tls_port = self.new_port()
         self.cert, self.key = certificate(f"IP:{HOST}")
         with self.closing_on_failure():
             epmd = self.enter_context(Epmd())
@@ -65,7 +64,7 @@ class RabbitMq(Server):
                 "ERL_EPMD_PORT": epmd.port,
                 "ERL_FLAGS": "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none",
                 "RABBITMQ_NODENAME": f"semel-{self.port}@localhost",
-                "RABBITMQ_DIST_PORT": free_port(),
+                "RABBITMQ_DIST_PORT": self.new_port(),
                 "RABBITMQ_CONF_ENV_FILE": self.folder / "none",
                 "RABBITMQ_CONFIG_FILE": self.folder / "rabbitmq.config",
                 "RABBITMQ_ADVANCED_CONFIG_FILE": self.folder / "none.config",
