@@ -378,7 +378,7 @@ def test_a_topic_that_cannot_be_created_is_named(broker, queue, start):
 
 @on_brokers("mock-kafka")
 def test_a_group_without_a_coordinator_is_named(broker, queue, start):
-    broker.set_coordinator(queue, 2)
+    broker.have_no_coordinator()
     semel = start(through(f"{broker.url}/{queue}?group={queue}&session_timeout=1"))
     assert f"the consumer group {queue} does not admit this worker" in semel.logged(DOWN)
 

@@ -96,9 +96,10 @@ class MockKafka(Topics, Resource):
     def start(self):
         self.call("mock_broker_set_up", self.cluster, 1)
 
-    def set_coordinator(self, group, broker):
-        """There is only broker 1."""
-        self.call("mock_coordinator_set", self.cluster, b"group", group.encode(), broker)
+    def have_no_coordinator(self):
+        find_coordinator, not_available, times = 10, 15, 100_000
+        errors = (ctypes.c_int * times)(*[not_available] * times)
+        self.call("mock_push_request_errors_array", self.cluster, find_coordinator, ctypes.c_size_t(times), errors)
 
     @contextlib.contextmanager
     def paused(self):
