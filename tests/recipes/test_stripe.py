@@ -35,4 +35,4 @@ def test_an_unknown_outcome_is_not_taken_for_a_payment(api, network):
     api.script = lambda call: call.reset()
     result = pay(network)
     assert (result.returncode, result.stdout, api.runs) == (1, "", 1)
-    assert "Error: outcome-unknown" in result.stderr
+    assert "code: 'outcome-unknown'" in result.stderr
