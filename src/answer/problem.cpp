@@ -64,11 +64,16 @@ Problem overloaded(std::string_view cause) {
 
 }  // namespace
 
-std::string Problem::json() const {
+std::string Problem::json(Headers request) const {
   std::string text = fmt::format(
       R"({{"type":"urn:semel:error:{0}","title":"{1}","status":{2},"detail":{3},"code":"{0}","retryable":{4})", code,
       title, status, boost::json::serialize(boost::json::string_view(detail)), !retry_after.empty());
   if (original_status != 0) text += fmt::format(R"(,"original_status":{})", original_status);
+  // stripe-node takes any body that has no `error` for a success, whatever its status.
+  if (find_header(request, "User-Agent").value_or("").starts_with("Stripe/")) {
+    text += fmt::format(R"(,"error":{{"code":"{}","message":{}}})", code,
+                        boost::json::serialize(boost::json::string_view(detail)));
+  }
   return text + "}\n";
 }
 

@@ -21,7 +21,7 @@ struct Problem {
   /// RFC 9110 requires one with a 401.
   std::string_view challenge = "Semel";
 
-  [[nodiscard]] std::string json() const;
+  [[nodiscard]] std::string json(Headers request = {}) const;
   /// Those that go with `json`.
   [[nodiscard]] std::vector<Header> headers() const;
 };

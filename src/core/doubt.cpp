@@ -67,10 +67,16 @@ std::string resolve(const Policy& policy, const Found& found, const Resolution& 
   if (std::optional<Job> job = decode_job(record.job)) {
     using Verb = Job::Intervention::Verb;
     const Answer answer{resolution.status, resolution.headers, resolution.body};
-    obey(*job, {resolution.done ? Verb::resolve : Verb::retry, answer, !resolution.done, resolution.remark}, found.now);
+    Duration pause = 0s;
+    if (resolution.by == Actor::reconciler && !resolution.done) {
+      pause = hear_not_done(*job, found.now);
+    } else {
+      obey(*job, {resolution.done ? Verb::resolve : Verb::retry, answer, !resolution.done, resolution.remark},
+           found.now);
+    }
     const std::string packed = pack_notes(notes);
     record.notes = packed;
-    return record_after_order(policy, record, *job);
+    return record_after_order(policy, record, *job, pause);
   }
 
   record.state = resolution.done ? Record::State::done : Record::State::released;

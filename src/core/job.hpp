@@ -91,7 +91,6 @@ struct Job {
   size_t failures = 0;
   size_t polls = 0;
   Time polling_since{};
-  /// Empty to poll by repeating the call.
   std::string poll_url{};
   /// How often it has been published since a worker last had it.
   size_t published = 0;

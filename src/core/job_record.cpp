@@ -39,9 +39,9 @@ std::string record_with(const Policy& policy, Record record, const Job& job, Dur
   return encode(record);
 }
 
-std::string record_after_order(const Policy& policy, Record record, const Job& job) {
+std::string record_after_order(const Policy& policy, Record record, const Job& job, Duration due_in) {
   if (!job.ended) record.attempt = {};
-  return record_with(policy, record, job, 0s);
+  return record_with(policy, record, job, due_in);
 }
 
 Duration republish_after(const Policy& policy, const Job& job) {

@@ -14,7 +14,7 @@ bool may_take(const Found& found, const Job& job);
 std::string record_with(const Policy& policy, Record record, const Job& job, Duration due_in);
 
 /// The same after an order, which a worker that was thought dead must not write over.
-std::string record_after_order(const Policy& policy, Record record, const Job& job);
+std::string record_after_order(const Policy& policy, Record record, const Job& job, Duration due_in = 0s);
 
 /// How long to wait for a worker before a job is published again. A long queue is not a lost message, so it grows.
 Duration republish_after(const Policy& policy, const Job& job);

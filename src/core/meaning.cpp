@@ -16,15 +16,15 @@ Meaning meaning_for_request(const Heard& heard) {
 
 Meaning meaning_for_step(const Job& job, const Heard& heard) {
   const int status = heard.answer.status;
-  if (status == 202 && (heard.location || job.polling())) return Meaning::poll;
-  if (!job.poll_url.empty()) {
-    if (status / 100 == 3 && heard.location) return Meaning::poll;
+  if (job.polling() && !heard.is_result) {
+    if (status == 202 || (status / 100 == 3 && heard.location)) return Meaning::poll;
     // These speak of the status page, and not of the work.
-    if (status == 401 || status == 403 || status == 404 || status == 405 || status == 410) return Meaning::unknown;
+    if ((status >= 400 && status <= 405 && status != 402) || status == 410) return Meaning::unknown;
   }
+  if (status == 202 && heard.location) return Meaning::poll;
   if (status / 100 == 2) return heard.outcome == Outcome::doubt ? Meaning::unknown : Meaning::done;
   if (asks_for_retry(heard)) return Meaning::again;
-  return status / 100 == 4 && heard.outcome == Outcome::release ? Meaning::refused : Meaning::unknown;
+  return status / 100 == 4 && heard.outcome != Outcome::doubt ? Meaning::refused : Meaning::unknown;
 }
 
 }  // namespace

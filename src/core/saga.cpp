@@ -90,8 +90,7 @@ Duration on_poll(Job& job, const Heard& heard, Time now, double chance) {
   job.call().state = CallState::polling;
   if (heard.location && heard.location->empty())
     return get_stuck(job, "its Location is not on the server that was called");
-  // Another Semel's status page says 200 while the work runs, but it answers the call itself with 202 until the end.
-  if (heard.location) job.poll_url = heard.location->find(kStatusPath) == std::string::npos ? *heard.location : "";
+  if (heard.location) job.poll_url = *heard.location;
   if (now - job.polling_since >= kLongestPolling) return get_stuck(job, "a day of polling brought no result");
   return pause_for(job.polls, kLongestPollPause, heard, chance);
 }
@@ -170,6 +169,12 @@ void obey(Job& job, Order order, Time now) {
     job.polling_since = now;
     job.poll_url = poll_url;
   }
+}
+
+Duration hear_not_done(Job& job, Time now) {
+  job.unsure = false;
+  job.call().state = CallState::trying;
+  return hear(job, {Heard::Kind::not_sent, "the API says that it was not done"}, now, 1);
 }
 
 bool is_reconcilable(const Job& job) { return !job.plan.is_saga() && job.stuck() && job.unsure; }

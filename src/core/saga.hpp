@@ -19,6 +19,8 @@ struct Heard {
   std::optional<Duration> retry_after{};
   /// As an absolute URL, if the answer has one. Empty if it is not on the server that was called.
   std::optional<std::string> location{};
+  /// A status page has quoted it as the result of the work.
+  bool is_result = false;
 };
 
 /// For a job that a worker is taking, which another may have left in the middle of a call.
@@ -45,6 +47,9 @@ struct Order {
 
 /// The job must be stuck.
 void obey(Job& job, Order order, Time now);
+
+/// For a job that the API says it has not done. That uses up an attempt. Returns how long to wait.
+Duration hear_not_done(Job& job, Time now);
 
 /// Whether the route's `reconcile` can say what became of it.
 bool is_reconcilable(const Job& job);

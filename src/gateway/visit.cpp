@@ -118,7 +118,7 @@ void Visit::write_own_answer(int status, std::vector<Header> headers, std::strin
 
 void Visit::refuse(Problem problem) {
   if (route().reconcile) problems::expect_reconciling(problem);
-  write_own_answer(problem.status, problem.headers(), problem.json());
+  write_own_answer(problem.status, problem.headers(), problem.json(request().headers));
   code_ = problem.code;
   cause_ = std::move(problem.cause);
 }

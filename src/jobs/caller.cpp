@@ -3,10 +3,12 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/core.h>
 
+#include "base/base64.hpp"
 #include "core/decisions.hpp"
 #include "core/trace_state.hpp"
 #include "jobs/call_trace.hpp"
 #include "jobs/payload.hpp"
+#include "jobs/status_page.hpp"
 
 namespace semel::jobs {
 namespace {
@@ -22,7 +24,8 @@ std::string saga_body(const Caller::Errand& errand) {
     if (at > 0) body += ',';
     body += boost::json::serialize(boost::json::string_view(job.plan.steps[at].name));
     body += ':';
-    body += as_json(job.progress[at].body).value_or("null");
+    const std::optional<std::string> text = as_json(job.progress[at].body);
+    body += text ? *text : R"({"body_base64":")" + to_base64(job.progress[at].body) + R"("})";
   }
   return std::move(body.append("}}"));
 }
@@ -94,6 +97,9 @@ net::Task<core::Heard> Caller::send(const Errand& errand, std::string_view url_t
   const net::Deadline deadline = net::after(errand.job.plan.steps[errand.job.step].timeout);
   http::Fetched fetched = co_await http::fetch(*client, *url, std::move(ask), deadline);
   core::Heard heard = heard_in(std::move(fetched), *url, is_saga ? default_rules : errand.terms.policy);
+  if (errand.job.polling() && heard.answer.status == 200 && url->target.starts_with(core::kStatusPath)) {
+    heard = heard_on_status_page(heard.answer.body);
+  }
   trace.end(errand.id, errand.job, method, *url, heard);
   co_return heard;
 }

@@ -7,14 +7,13 @@ namespace {
 
 using Taking = Run::Taking;
 
-constexpr size_t kMaxBytesOfRunningJobs = 256 * kMiB;
 constexpr size_t kMaxTakenAtOnce = 128;
 constexpr size_t kContendedWindow = 8 * kMaxTakenAtOnce;
 
 }  // namespace
 
 net::Task<> Worker::await_room() {
-  while (busy_ >= concurrency_ || bytes_ >= kMaxBytesOfRunningJobs) co_await changed_.wait();
+  while (busy_ >= concurrency_) co_await changed_.wait();
 }
 
 net::Task<size_t> Worker::take_due(const Office::Desk& desk) {
@@ -86,23 +85,21 @@ net::Task<Taking> Worker::take_from_any_store(store::RowId id) {
 
 /// A job that is taken runs on in the caller's place among the `busy_`.
 net::Task<Taking> Worker::take(const Office::Desk& desk, store::RowId id) {
-  auto run = std::make_unique<Run>(office_, desk, caller_, id);
+  auto run = std::make_unique<Run>(office_, desk, caller_, Run::Room{memory_, changed_, stopping_}, id);
   const Taking taking = co_await run->take();
   if (taking == Taking::taken) runs_.spawn(carry_on(std::move(run)));
   co_return taking;
 }
 
 net::Task<> Worker::carry_on(std::unique_ptr<Run> run) {
-  const size_t bytes = run->bytes();
-  bytes_ += bytes;
-  co_await run->carry_on(stopping_);
-  bytes_ -= bytes;
+  co_await run->carry_on();
   --busy_;
   changed_.notify();
 }
 
 net::Task<bool> Worker::drain(net::Deadline deadline) {
   stopping_ = true;
+  changed_.notify();
   return runs_.join(deadline);
 }
 

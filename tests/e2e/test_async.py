@@ -315,3 +315,15 @@ def test_accepted_work_is_done_after_its_route_is_removed(start, api, key):
     semel.crash_and_restart()
     assert (outcome(semel, accepted)["status"], api.runs) == ("completed", 1)
     assert semel.get("/.semel/operations/" + "0" * 64).status == 201
+
+
+def test_large_jobs_wait_for_memory(start, api):
+    config = ASYNC + 'max_request = "70MiB"\nfingerprint = "none"'
+    semel = start('store_timeout = "60s"\n' + config)
+    api.hold()
+    first = semel.post(new_key(), b"x" * 66 * 2**20)
+    until(lambda: api.runs == 1)
+    second = semel.post(new_key(), b"x" * 66 * 2**20)
+    assert [page(semel, second)["status"] for _ in range(3)] == ["started"] * 3
+    api.gate.set()
+    assert [outcome(semel, each)["status"] for each in (first, second)] == ["completed"] * 2

@@ -150,7 +150,7 @@ def test_retry_after_is_honoured_and_a_waiting_job_takes_no_place(start, api):
         ([202, 500, (200, b'"paid"')], "completed", ["ship"]),
         ([(303, b"", {"Location": "result"})], "completed", ["result", "ship"]),
         ([402], "failed", ["undo-reserve"]),
-        ([404] * 3, "needs_attention", []),
+        ([404, 400, 410], "needs_attention", []),
     ],
 )
 def test_a_202_is_polled(start, api, key, polls, status, after):
@@ -169,11 +169,34 @@ def test_a_location_on_another_server_is_not_followed(start, api, start_api, key
     assert (outcome(semel, semel.post(key))["status"], other.runs) == ("needs_attention", 0)
 
 
+def test_a_location_that_only_looks_like_a_status_page_is_polled_too(start, api, key):
+    semel = start(saga(api, idempotent=False, steps=["charge"]))
+    script(api, charge=[(202, b"", {"Location": "/charges/7?ref=/.semel/operations/"})])
+    assert outcome(semel, semel.post(key))["status"] == "completed"
+    assert [call.method for call in api.calls] == ["POST", "GET"]
+
+
+def test_a_binary_response_reaches_later_steps(start, api, key):
+    semel = start(saga(api))
+    script(api, reserve=[(200, b"\xff")])
+    outcome(semel, semel.post(key))
+    assert json.loads(api.calls[1].body)["steps"] == {"reserve": {"body_base64": "/w=="}}
+
+
+@pytest.mark.parametrize("kept", ["keep_response = false", 'ttl = "1ms"'])
+def test_a_step_whose_semel_keeps_no_result_is_neither_repeated_nor_undone(start, api, key, kept):
+    inner = start(f'[defaults]\nmode = "async"\n{kept}')
+    inner.url = f"http://{inner.host}:{inner.port}"
+    semel = start(saga(inner, idempotent=False, steps=["charge"]))
+    assert outcome(semel, semel.post(key))["status"] != "failed"
+    assert paths(api) == ["charge"]
+
+
 def test_a_step_may_be_async_behind_another_semel(start, api, key):
     inner = start('[defaults]\nmode = "async"')
     inner.url = f"http://{inner.host}:{inner.port}"
     semel = start(saga(inner, idempotent=False))
-    script(api, ship=[(422, b"no")])
+    script(api, ship=[(404, b"no")])
     assert outcome(semel, semel.post(key))["response"]["body"] == "no"
     assert paths(api) == [*STEPS, *UNDONE]
 

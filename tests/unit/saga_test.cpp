@@ -118,6 +118,19 @@ TEST(Saga, GivingUpUndoesAStepThatMayHaveRun) {
   }
 }
 
+TEST(Saga, ARequestThatIsNeverDoneRunsOutOfAttempts) {
+  Job job = job_of({false});
+  job.plan.saga = "";
+  std::vector<Duration> pauses;
+  do {
+    tell(job, answered(500));
+    ASSERT_TRUE(is_reconcilable(job));
+    pauses.push_back(hear_not_done(job, {}));
+  } while (!job.stuck());
+  EXPECT_EQ(pauses, std::vector<Duration>({250ms, 500ms, 0ms}));
+  EXPECT_FALSE(is_reconcilable(job));
+}
+
 TEST(Saga, ADamagedJobIsNoJob) {
   const std::string bytes = encode(job_of({true, false}));
   for (size_t size = 0; size < bytes.size(); ++size) EXPECT_FALSE(decode_job(bytes.substr(0, size)));

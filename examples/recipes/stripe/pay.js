@@ -9,6 +9,4 @@ const stripe = new Stripe(process.env.API_KEY, {
 });
 
 const payment = await stripe.paymentIntents.create({ amount: 500, currency: "usd" });
-// stripe-node throws only for a body with an `error` member, and Semel's own errors have none.
-if (payment.lastResponse.statusCode >= 400) throw new Error(`${payment.code}: ${payment.detail}`);
 console.log(payment.id);
