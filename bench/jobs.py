@@ -2,16 +2,21 @@
 
 import os
 import statistics
+import subprocess
+import sys
 import time
+import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from pathlib import Path
 
 import client
 import postgres
 from contenders import CONTENDERS, start_dbos, start_semel
 from load import answers_in, measure, run_wrk
-from process import VoidRun
+from machine import GATEWAY_CORE
+from process import VoidRun, pinned
 from report import paragraph, progress, table
 from rig import Rig
 from session import Session
@@ -20,43 +25,75 @@ STEPS = ("reserve", "charge", "ship")
 STALL_S = 60
 
 
-@dataclass(frozen=True)
-class Setup:
-    title: str
-    on_postgres: bool
-    # Starts the queue if it is not the store, and returns its URL.
-    queue: Callable[[Rig], str] | None = None
-
-
-EMBEDDED, POSTGRES = Setup("Embedded store", False), Setup("PostgreSQL", True)
-SETUPS = [EMBEDDED, POSTGRES]
+STORES = {"Embedded store": False, "PostgreSQL": True}
+EMBEDDED, POSTGRES = STORES
+BROKERS = {"RabbitMQ": "rabbitmq", "Kafka": "kafka"}
+SERVE_BROKER = Path(__file__).resolve().parents[1] / "tests" / "e2e" / "serve_broker.py"
 DBOS = "DBOS Transact on PostgreSQL"
 FIRST = "First executions, embedded store"
 
 
 def jobs(session: Session) -> None:
     os.environ["SEMEL_SECRET"] = os.urandom(32).hex()
-    accepts: dict[str, list[float]] = {}
-    sagas: dict[str, list[float]] = {}
+    accepts: dict[str, list[float]] = defaultdict(list)
+    sagas: dict[str, list[float]] = defaultdict(list)
     with ExitStack() as rigs:
         plain = rigs.enter_context(CONTENDERS["semel"].running(session.programs))
-        working = {each.title: rigs.enter_context(_semel(session, each, workers=True)) for each in SETUPS}
+        working = {store: rigs.enter_context(_semel(session, store, workers=True)) for store in STORES}
         if dbos := _dbos(session, rigs):
             working[DBOS] = dbos
+        measure(plain, "first", 1)
         for rig in working.values():
             _sagas_per_second(rig, 1)
         for round_number in range(1, session.rounds + 1):
-            accepts.setdefault(FIRST, []).append(measure(plain, "first", session.seconds).per_second)
-            for setup in SETUPS:
-                # Afresh each time, since nothing takes its backlog away.
-                with _semel(session, setup, workers=False) as rig, rig.expecting_executions(0):
-                    _accept(rig, 1)
-                    accepts.setdefault(setup.title, []).append(_accept(rig, session.seconds)[1])
+            accepts[FIRST].append(measure(plain, "first", session.seconds).per_second)
+            for store in STORES:
+                accepts[store].append(_accepts_per_second(session, store))
             for title, rig in working.items():
-                # The work goes on for several times as long as the load.
-                sagas.setdefault(title, []).append(_sagas_per_second(rig, max(1, session.seconds // 3)))
+                sagas[title].append(_sagas_per_second(rig, _load_seconds(session)))
                 progress(f"Sagas, round {round_number}, {title}: {sagas[title][-1]:,.0f} per s")
+
+    # One at a time and once, since a broker is never idle, and is slow to start.
+    for broker, kind in BROKERS.items():
+        if kind == "kafka" and "SEMEL_KAFKA" not in os.environ:
+            paragraph("Skipped Kafka, which needs Java and Maven.")
+            continue
+        with _broker(kind) as new_queue:
+            for store in STORES:
+                title = f"{store} and {broker}"
+                progress(title)
+                with _semel(session, store, workers=True, queue=new_queue()) as rig:
+                    _sagas_per_second(rig, 1)
+                    sagas[title].append(_sagas_per_second(rig, _load_seconds(session)))
+                accepts[title].append(_accepts_per_second(session, store, new_queue()))
     _report(session, *({title: statistics.median(runs) for title, runs in each.items()} for each in (accepts, sagas)))
+
+
+def _load_seconds(session: Session) -> int:
+    """The work goes on for several times as long as the load."""
+    return max(1, session.seconds // 3)
+
+
+@contextmanager
+def _broker(kind: str) -> Iterator[Callable[[], str]]:
+    command = pinned(GATEWAY_CORE, [sys.executable, "-B", SERVE_BROKER, kind])
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as lender:
+
+        def new_queue() -> str:
+            assert lender.stdin and lender.stdout
+            print(f"bench-{uuid.uuid4()}", file=lender.stdin, flush=True)
+            if not (url := lender.stdout.readline().strip()):
+                raise VoidRun(f"{kind} did not start")
+            return url
+
+        yield new_queue
+
+
+def _accepts_per_second(session: Session, store: str, queue: str = "") -> float:
+    """With no worker, and afresh each time, since nothing takes the backlog away."""
+    with _semel(session, store, workers=False, queue=queue) as rig, rig.expecting_executions(0):
+        _accept(rig, 1)
+        return _accept(rig, session.seconds)[1]
 
 
 def _report(session: Session, accepts: dict[str, float], sagas: dict[str, float]) -> None:
@@ -66,22 +103,22 @@ def _report(session: Session, accepts: dict[str, float], sagas: dict[str, float]
     ]
     table("Long work", ["Set-up", "Accepts per s", "Three-step sagas per s"], rows)
     target = session.verdicts.target
-    ratio = accepts[EMBEDDED.title] / accepts[FIRST]
+    ratio = accepts[EMBEDDED] / accepts[FIRST]
     target("Accepts, embedded store", "at least first executions", f"{ratio:.2f}x", ratio >= 1)
-    ratio = sagas[EMBEDDED.title] / accepts[FIRST]
+    ratio = sagas[EMBEDDED] / accepts[FIRST]
     target("Sagas, embedded store", "0.2x first executions", f"{ratio:.2f}x", ratio >= 0.2)
     if DBOS in sagas:
-        ratio = sagas[POSTGRES.title] / sagas[DBOS]
+        ratio = sagas[POSTGRES] / sagas[DBOS]
         target("Sagas, PostgreSQL", "5x DBOS Transact", f"{ratio:.2f}x", ratio >= 5)
 
 
 @contextmanager
-def _semel(session: Session, setup: Setup, workers: bool) -> Iterator[Rig]:
+def _semel(session: Session, store: str, workers: bool, queue: str = "") -> Iterator[Rig]:
     with Rig(session.programs) as rig:
         rig.start_api()
-        if setup.on_postgres:
+        if STORES[store]:
             rig.store_url = postgres.start(rig)
-        lines = [f'queue = "{setup.queue(rig)}"'] if setup.queue else []
+        lines = [f'queue = "{queue}"'] if queue else []
         lines += ["[jobs]", "backlog = 10000000", f"in_gateway = {str(workers).lower()}"]
         lines += ["[defaults]", 'saga = "order"', 'authorize = "none"', "[[saga]]", 'name = "order"']
         for name in STEPS:

@@ -51,7 +51,8 @@ Failure login_failure(const PGconn* connection) {
 
 Failure statement_failure(const PGresult* result, bool is_commit) {
   // Only the primary message: the detail can quote a row.
-  Failure failure{Failure::Kind::refused, field_of(result, PG_DIAG_MESSAGE_PRIMARY), field_of(result, PG_DIAG_SQLSTATE)};
+  Failure failure{Failure::Kind::refused, field_of(result, PG_DIAG_MESSAGE_PRIMARY),
+                  field_of(result, PG_DIAG_SQLSTATE)};
   if (failure.message.empty()) failure.message = "the connection was closed";
   // The server reports in order, so its error before the commit rules the commit out. libpq's errors have no code, and
   // a pooler's are of class 08: they can take the place of answers that were lost.
