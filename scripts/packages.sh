@@ -2,7 +2,7 @@
 # The Debian 12 packages behind each ./dev command, and how they are installed.
 
 build_packages=(
-  g++ cmake ninja-build ccache pkg-config librabbitmq-dev
+  g++ cmake ninja-build ccache pkg-config
   libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev
   libuv1-dev libssl-dev librocksdb-dev libhiredis-dev libpq-dev libxxhash-dev libjemalloc-dev
   zlib1g-dev libbrotli-dev libzstd-dev libcjose-dev librabbitmq-dev librdkafka-dev
