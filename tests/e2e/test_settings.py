@@ -149,8 +149,6 @@ MISTAKES = [
     ('store = "mysql://db"', ["directory"]),
     ('namespace = "${NOT_SET_ANYWHERE}"', ["NOT_SET_ANYWHERE", "not set"]),
 ]
-UNSUPPORTED = ['queue = "kafka://h/t"']
-MISTAKES += [(text, ["not supported"]) for text in UNSUPPORTED]
 
 
 @pytest.mark.parametrize(("text", "words"), MISTAKES, ids=[text.splitlines()[-1] for text, _ in MISTAKES])

@@ -11,7 +11,8 @@ namespace semel::store::postgres {
 namespace {
 
 /// Rows that are not selected count towards the page, so that no number of them makes it slow. With no rows at all, one
-/// row of nulls still tells the time.
+/// row of nulls still tells the time. A page never ends between two namespaces' rows of one id, which a cursor cannot
+/// tell apart.
 constexpr std::string_view kListPage = R"sql(
 SELECT now(), timestamptz_send(created_at), id, revision, updated_at, expires_at, unfinished,
   CASE WHEN selected THEN record END, CASE WHEN selected THEN response END
@@ -21,7 +22,7 @@ FROM (VALUES (1)) one LEFT JOIN (
     LATERAL (SELECT namespace = $1 AND expires_at > now() AND (unfinished OR NOT $2) AS selected) choice,
     LATERAL (SELECT selected::integer * (octet_length(record) + coalesce(octet_length(response), 0)) AS size) weight
   WHERE {0} WINDOW so_far AS (ORDER BY {1} ROWS UNBOUNDED PRECEDING)
-  ORDER BY {1} LIMIT $3::integer
+  ORDER BY {1} FETCH FIRST ($3::integer) ROWS WITH TIES
 ) page ON bytes_before < $4::integer ORDER BY number)sql";
 
 // The columns of its result.
@@ -55,7 +56,7 @@ Page read_page(const Rows& rows) {
     page.item_cursors.push_back(last);
     bytes += item.row->value.size();
   }
-  if (std::cmp_equal(rows.size(), Page::kRows) || bytes >= Page::kBytes) page.cursor = last;
+  if (std::cmp_greater_equal(rows.size(), Page::kRows) || bytes >= Page::kBytes) page.cursor = last;
   return page;
 }
 
