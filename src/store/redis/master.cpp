@@ -18,7 +18,8 @@ bool nothing_was_done(std::string_view code) {
   return icontains(kCodes, code);
 }
 
-void fail_all(std::span<const SharedCall> calls, const Answer& answer) {
+void fail_all(std::span<const SharedCall> calls, const Answer& answer, Node& node) {
+  if (!answer.lost()) node.report("script", Severity::error, "refuses a command: " + answer.error());
   const bool untouched = nothing_was_done(before(answer.error(), ' '));
   for (const SharedCall& call : calls) {
     if (untouched) call->sent = false;
@@ -171,8 +172,7 @@ void Master::handle_error(const Parcel& parcel, const Answer& answer, Connection
   } else if (redirect || code == "NOSCRIPT") {
     for (const SharedCall& call : parcel.calls) send_again(call, parcel.step, redirect);
   } else {
-    fail_all(parcel.calls, answer);
-    if (!answer.lost()) node_.report("script", Severity::error, "refuses a command: " + error);
+    fail_all(parcel.calls, answer, node_);
   }
 }
 
