@@ -102,6 +102,7 @@ def _race(
             measure = CONTENDERS[name].measure
             try:
                 if round_number == 1:
+                    rig.forget_pool()
                     measure(rig, work, WARM_UP_S, connections)
                 runs[name].append(measure(rig, work, session.seconds, connections))
                 progress(f"{label}: {runs[name][-1].per_second:,.0f} per s")

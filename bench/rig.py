@@ -78,6 +78,10 @@ class Rig(ExitStack):
                 raise VoidRun("a replay differs from the first answer")
         return suffix
 
+    def forget_pool(self) -> None:
+        """An earlier race's keys have been pushed out of memory since, and a fresh contender's have not."""
+        vars(self).pop("pool_suffix", None)
+
     def cpu_seconds(self) -> float:
         return sum(process.cpu_seconds() for process in self.processes)
 
