@@ -100,7 +100,7 @@ def prepare() -> None:
     # Debian puts nginx where only root looks.
     os.environ["PATH"] = os.pathsep.join([*postgres.program_folders(), os.environ["PATH"], "/usr/sbin"])
     # Semel and PostgreSQL are measured on their defaults, whatever the caller's shell has set.
-    for name in [name for name in os.environ if name.startswith(("SEMEL_", "OTEL_", "PG"))]:
+    for name in [name for name in os.environ if name != "SEMEL_KAFKA" and name.startswith(("SEMEL_", "OTEL_", "PG"))]:
         del os.environ[name]
     os.environ["SEMEL_ADMIN_TOKEN"] = secrets.token_hex(32)
     for stop in (signal.SIGTERM, signal.SIGHUP):
