@@ -15,7 +15,8 @@ SENTINELS, QUORUM = 3, 2
 DOWN_AFTER_MS, FAILOVER_TIMEOUT_MS = 1500, 3000
 # Milliseconds. Left alone, sentinels take ten seconds to see a replica, and rest for thirty after a stall.
 # A replica is promoted only on a report newer than five pings, and in a failover reports come once a second.
-PACE = {"info-period": 200, "ping-period": 500, "publish-period": 200, "ask-period": 100, "tilt-period": 500}
+# Four publish periods must outlast the second that a leader takes to see its promotion, or another sentinel undoes it.
+PACE = {"info-period": 200, "ping-period": 500, "publish-period": 800, "ask-period": 100, "tilt-period": 500}
 
 
 class Sentinel(Redis):
