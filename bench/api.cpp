@@ -1,5 +1,5 @@
 // The API behind every contender: it counts each POST, and `GET /count` tells the count. It fails those
-// to /v1/failing.
+// to /v1/failing, and answers those to /v1/reports with 1 MiB.
 #include <array>
 #include <csignal>
 #include <iostream>
@@ -32,6 +32,10 @@ class Api final : public http::Handler {
     }
     if (exchange.request().method != "POST") co_return answer(exchange, 200, std::to_string(executions_));
     if (exchange.request().path() == "/v1/failing") co_return answer(exchange, 500, std::to_string(++executions_));
+    if (exchange.request().path() == "/v1/reports") {
+      ++executions_;
+      co_return answer(exchange, 201, report_);
+    }
     char* const id = body_.data() + body_.find('_') + 1;
     fmt::format_to(id, "{:020}", ++executions_);
     answer(exchange, 201, body_);
@@ -47,6 +51,7 @@ class Api final : public http::Handler {
   }
 
   std::string body_;
+  std::string report_ = '"' + std::string(kMiB - 2, 'x') + '"';
   uint64_t executions_ = 0;
 };
 

@@ -70,7 +70,7 @@ def idle_connections(session: Session) -> None:
             for opened in range(0, IDLE_CONNECTIONS, client.CONNECTIONS):
                 count = min(client.CONNECTIONS, IDLE_CONNECTIONS - opened)
                 batch = [rig.enter_context(client.connect(rig.port)) for _ in range(count)]
-                client.post_together(batch, (str(uuid.uuid4()) for _ in batch))
+                client.send_together(batch, (client.request(str(uuid.uuid4())) for _ in batch))
                 for connection in batch:
                     hang_ups.register(connection, select.POLLIN)
         after_mib = rig.resident_mib()

@@ -1,6 +1,7 @@
 """The request that every contender gets, and a small client for the work that wrk cannot do exactly."""
 
 import socket
+import ssl
 import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -22,11 +23,17 @@ def key_suffix() -> str:
     return str(uuid.uuid4())[8:]
 
 
-def request(key: str | None, body: bytes = PAYMENT, content_type: str = "application/json") -> bytes:
+def request(
+    key: str | None,
+    body: bytes = PAYMENT,
+    content_type: str = "application/json",
+    path: str = "/v1/payments",
+    token: str = TOKEN,
+) -> bytes:
     lines = [
-        "POST /v1/payments HTTP/1.1",
+        f"POST {path} HTTP/1.1",
         "Host: 127.0.0.1",
-        f"Authorization: Bearer {TOKEN}",
+        f"Authorization: Bearer {token}",
         f"Content-Type: {content_type}",
         f"Content-Length: {len(body)}",
     ]
@@ -35,10 +42,10 @@ def request(key: str | None, body: bytes = PAYMENT, content_type: str = "applica
     return "\r\n".join([*lines, "", ""]).encode() + body
 
 
-def connect(port: int) -> socket.socket:
+def connect(port: int, tls: ssl.SSLContext | None = None) -> socket.socket:
     connection = socket.create_connection(("127.0.0.1", port), TIMEOUT_S)
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return connection
+    return tls.wrap_socket(connection, server_hostname="127.0.0.1") if tls else connection
 
 
 def receive(connection: socket.socket, expected_status: int = 201) -> bytes:
@@ -53,22 +60,26 @@ def receive(connection: socket.socket, expected_status: int = 201) -> bytes:
     return body
 
 
-def get(port: int, path: str) -> bytes:
+def get(port: int, path: str, token: str = TOKEN) -> bytes:
     with connect(port) as connection:
-        connection.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+        connection.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n\r\n".encode())
         return receive(connection, 200)
 
 
-def post_together(connections: Sequence[socket.socket], keys: Iterable[str]) -> list[bytes]:
-    """Sends one request on each connection, as far as the keys go, before it reads any answer."""
-    pairs = list(zip(connections, keys, strict=False))
-    for connection, key in pairs:
-        connection.sendall(request(key))
-    return [receive(connection) for connection, _ in pairs]
+def send_together(connections: Sequence[socket.socket], requests: Iterable[bytes], status: int = 201) -> list[bytes]:
+    """Sends one request on each connection, as far as they go, before it reads any answer."""
+    pairs = list(zip(connections, requests, strict=False))
+    for connection, message in pairs:
+        connection.sendall(message)
+    return [receive(connection, status) for connection, _ in pairs]
 
 
-def post_all(port: int, keys: Sequence[str]) -> list[bytes]:
+def send_all(port: int, requests: Sequence[bytes], status: int = 201, tls: ssl.SSLContext | None = None) -> list[bytes]:
     with ExitStack() as stack:
-        connections = [stack.enter_context(connect(port)) for _ in range(CONNECTIONS)]
-        batches = (keys[start : start + CONNECTIONS] for start in range(0, len(keys), CONNECTIONS))
-        return [body for batch in batches for body in post_together(connections, batch)]
+        connections = [stack.enter_context(connect(port, tls)) for _ in range(min(CONNECTIONS, len(requests)))]
+        batches = (requests[start : start + CONNECTIONS] for start in range(0, len(requests), CONNECTIONS))
+        return [body for batch in batches for body in send_together(connections, batch, status)]
+
+
+def post_all(port: int, keys: Sequence[str], path: str = "/v1/payments", status: int = 201) -> list[bytes]:
+    return send_all(port, [request(key, path=path) for key in keys], status)

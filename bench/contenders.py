@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import client
+import features
 import postgres
 from load import Run, Work, measure
 from process import Command, Process, VoidRun, free_port
@@ -69,6 +70,10 @@ def start_semel(rig: Rig, policy: Command = (), settings: str = "") -> None:
 
 def _start_semel_traced(rig: Rig) -> None:
     start_semel(rig, ("env", f"OTEL_EXPORTER_OTLP_ENDPOINT={rig.start_collector()}"))
+
+
+def _start_semel_with(feature: Callable[[Rig], str]) -> Callable[[Rig], None]:
+    return lambda rig: start_semel(rig, settings=feature(rig))
 
 
 def _start_semel_on_redis(rig: Rig) -> None:
@@ -159,6 +164,11 @@ CONTENDERS = {
     for contender in [
         Contender("semel", "Semel", (), start_semel),
         Contender("semel-traced", "Semel, tracing every request", (), _start_semel_traced),
+        Contender("semel-tls", "Semel, TLS", ("openssl",), _start_semel_with(features.tls)),
+        Contender(
+            "semel-jwt", f"Semel, {features.CALLERS} JWT callers", ("openssl",), _start_semel_with(features.tokens)
+        ),
+        Contender("semel-routes", f"Semel, {features.ROUTES:,} routes", (), _start_semel_with(features.routes)),
         Contender("semel-redis", "Semel + Redis", ("redis-server", "redis-cli"), _start_semel_on_redis),
         Contender("semel-postgres", "Semel + PostgreSQL", POSTGRES_TOOLS, _start_semel_on_postgres),
         Contender(

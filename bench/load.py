@@ -109,10 +109,11 @@ def answers_in(wrk_output: str) -> dict[str, int]:
 
 def wrk_command(rig: Rig, work: Work, seconds: int, connections: int) -> Command:
     if work == "unguarded":
-        head, tail = client.request(None).decode(), ""
+        heads, tail = [client.request(None).decode()], ""
     else:
         suffix = rig.pool_suffix if work == "replay" else client.key_suffix()
-        head, tail = client.request("*" + suffix).decode().split("*")
+        halves = [client.request("*" + suffix, token=token).decode().split("*") for token in rig.tokens]
+        heads, tail = [head for head, _ in halves], halves[0][1]
     options = ["--threads=1", f"--connections={connections}", f"--duration={seconds}", "--timeout=10"]
-    script_arguments = [work, head, tail, str(POOL_SIZE)]
-    return ["wrk", *options, f"--script={SCRIPT}", f"http://127.0.0.1:{rig.port}", "--", *script_arguments]
+    url = f"{'https' if rig.tls else 'http'}://127.0.0.1:{rig.port}"
+    return ["wrk", *options, f"--script={SCRIPT}", url, "--", work, str(POOL_SIZE), tail, *heads]

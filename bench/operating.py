@@ -1,13 +1,12 @@
 """The scenarios of an operator's work: settling many doubts under load, and finding keys in a full store."""
 
 import json
-import os
 import signal
 import subprocess
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,16 +14,19 @@ import client
 from capacity import fill
 from contenders import CONTENDERS
 from load import answers_in, wrk_command
-from process import VoidRun
+from process import Command, VoidRun
 from report import progress, table
 from rig import Rig
 from session import Session
+
+import console
 
 STORES = ("semel", "semel-redis", "semel-postgres")
 DOUBTS = 40_000
 DOUBTS_TARGET_S = 60
 LONGEST_LOAD_S = 600
 LISTED_KEYS = 1_000_000
+LISTED_DOUBTS = 1_000
 FOUND_RESPONSE = {"status": 201, "headers": {"Content-Type": "application/json"}, "body": '{"id":"found"}'}
 
 
@@ -63,11 +65,12 @@ def doubts(session: Session) -> None:
 
 
 def listing(session: Session) -> None:
-    rows = []
+    rows, console_ms = [], {}
     for name in (name for name in STORES if name in session.contenders):
         with CONTENDERS[name].running(session.programs) as rig:
             key = str(uuid.uuid4())
             client.post_all(rig.port, [key])
+            _post_failing(rig, [str(uuid.uuid4()) for _ in range(LISTED_DOUBTS)], 500)
             fill(rig, min(session.keys, LISTED_KEYS))
             search = _keys(rig, "list", "--key", key, "--json")
             if [record["key"] for record in json.loads(search.file.read_bytes())] != [key]:
@@ -77,31 +80,30 @@ def listing(session: Session) -> None:
                 count = sum(line.startswith(b"{") for line in lines)
             if count != rig.executions():
                 raise VoidRun(f"{count:,} keys were listed of {rig.executions():,}")
+            console_ms[CONTENDERS[name].title] = console.time_views(rig, key, LISTED_DOUBTS, session.rounds)
         figures = [f"{count:,}", f"{search.seconds:.2f}", f"{whole.seconds:.1f}", f"{whole.peak_mib:.0f}"]
         rows.append([CONTENDERS[name].title, *figures])
     table("Finding keys", ["Contender", "Keys", "Search by key s", "List all s", "The command's MiB"], rows)
+    console.report(console_ms)
 
 
 def _keys(rig: Rig, *words: str | Path) -> Printed:
-    output = rig.directory / "printed"
-    command = [rig.programs / "semel", "keys", *words, "--admin", f"127.0.0.1:{rig.admin_port}"]
+    output, peak_kib = rig.directory / "printed", rig.directory / "peak"
+    # The peak of a child of this process would be at least this process's own.
+    command: Command = [
+        *("time", "--format=%M", f"--output={peak_kib}"),
+        *(rig.programs / "semel", "keys", *words, "--admin", f"127.0.0.1:{rig.admin_port}"),
+    ]
     began = time.monotonic()
-    with output.open("wb") as file, subprocess.Popen(command, stdout=file) as process:
-        _, status, usage = os.wait4(process.pid, 0)
+    with output.open("wb") as file:
+        status = subprocess.run(command, stdout=file).returncode
     if status != 0:
-        raise VoidRun(f"semel keys {words[0]} exited with status {os.waitstatus_to_exitcode(status)}")
-    return Printed(output, time.monotonic() - began, usage.ru_maxrss / 1024)
+        raise VoidRun(f"semel keys {words[0]} exited with status {status}")
+    return Printed(output, time.monotonic() - began, int(peak_kib.read_text()) / 1024)
 
 
 def _post_failing(rig: Rig, keys: list[str], expected_status: int) -> None:
-    with ExitStack() as stack:
-        connections = [stack.enter_context(client.connect(rig.port)) for _ in range(client.CONNECTIONS)]
-        for start in range(0, len(keys), len(connections)):
-            pairs = list(zip(connections, keys[start : start + len(connections)], strict=False))
-            for connection, key in pairs:
-                connection.sendall(client.request(key).replace(b"/v1/payments", b"/v1/failing"))
-            for connection, _ in pairs:
-                client.receive(connection, expected_status)
+    client.post_all(rig.port, keys, "/v1/failing", expected_status)
 
 
 def _write_verdicts(rig: Rig, records: list[dict[str, object]]) -> Path:

@@ -67,6 +67,12 @@ def tracing(session: Session) -> None:
             session.verdicts.target(title, "costs under 20% of the rate", f"{cost:.1%}", cost < 0.2)
 
 
+def with_features(session: Session) -> None:
+    names = ["semel", "semel-tls", "semel-jwt", "semel-routes"]
+    _race(session, "First executions, by feature", "first", names, rivals=["semel"])
+    _race(session, "Replays, by feature", "replay", names, rivals=["semel"])
+
+
 def _charted_race(session: Session, title: str, work: Work, names: Sequence[str]) -> dict[str, Run]:
     results = _race(session, title, work, names, rivals=PEERS)
     session.rates[title] = {name: run.per_second for name, run in results.items()}

@@ -1,6 +1,8 @@
 """One running contender with its store, and an API of its own so that nobody else moves its count."""
 
+import itertools
 import shutil
+import ssl
 import tempfile
 import time
 from collections.abc import Iterator
@@ -33,6 +35,9 @@ class Rig(ExitStack):
         # Where the store is a server.
         self.store: Process | None = None
         self.store_url = ""
+        # How clients call: with TLS or not, and the bearer tokens that take turns.
+        self.tls: ssl.SSLContext | None = None
+        self.tokens = [client.TOKEN]
 
     def __enter__(self) -> Self:
         self.directory = Path(tempfile.mkdtemp(prefix="run-", dir=SCRATCH))
@@ -72,9 +77,11 @@ class Rig(ExitStack):
     def pool_suffix(self) -> str:
         """Stores the keys that replays use, and checks that each gets its own first answer back."""
         suffix = client.key_suffix()
-        keys = [f"{index:08x}{suffix}" for index in range(POOL_SIZE)]
+        callers = zip(range(POOL_SIZE), itertools.cycle(self.tokens))
+        requests = [client.request(f"{index:08x}{suffix}", token=token) for index, token in callers]
         with self.expecting_executions(POOL_SIZE):
-            if client.post_all(self.port, keys) != client.post_all(self.port, keys):
+            first, again = (client.send_all(self.port, requests, tls=self.tls) for _ in range(2))
+            if first != again:
                 raise VoidRun("a replay differs from the first answer")
         return suffix
 

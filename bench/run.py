@@ -22,6 +22,8 @@ import operating
 import postgres
 import races
 import sizing
+import typescript
+import waiting
 from contenders import CONTENDERS
 from process import VoidRun
 from report import paragraph, progress
@@ -36,6 +38,7 @@ RACES = {
     "unguarded": races.unguarded,
     "one-connection": races.one_connection,
     "tracing": races.tracing,
+    "features": races.with_features,
     "redis": races.on_redis,
     "postgres": races.on_postgres,
 }
@@ -45,6 +48,8 @@ SCENARIOS: dict[str, Callable[[Session], None]] = {
     **RACES,
     "sizing": sizing.sizing,
     "library": in_process.library,
+    "client": typescript.added_time,
+    "waiting": waiting.duplicates,
     "jobs": jobs.jobs,
     **OPERATING,
     **SEMEL_ALONE,

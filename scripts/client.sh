@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# The TypeScript client, the console and the recipes: `lint`, `format`, `test` or `test --all`. ./dev has built the programs.
+# The TypeScript client, the console and the recipes: `build`, `lint`, `format`, `test` or `test --all`.
+# ./dev has built the programs.
 set -euo pipefail
 source scripts/packages.sh
 
@@ -19,7 +20,8 @@ need_modules() {
 }
 
 prettier() {
-  sources "$client/*.ts" "$client/*.js" 'examples/*.js' 'console/*.js' 'console/*.css' 'console/*.html' |
+  sources "$client/*.ts" "$client/*.js" 'examples/*.js' 'bench/*.js' 'tests/k6/*.js' \
+    'console/*.js' 'console/*.css' 'console/*.html' |
     xargs -0 "$tools/prettier" --config "$client/.prettierrc.json" --log-level warn "$1"
 }
 
@@ -27,6 +29,7 @@ test_client() { (cd "$client" && npm test --silent -- --reporter=dot); }
 
 need_modules "$client"
 case $* in
+  build) (cd "$client" && npm run build --silent) ;;
   format) prettier --write ;;
   lint)
     prettier --check
@@ -49,7 +52,7 @@ case $* in
     /usr/bin/python3 -m pytest --numprocesses 2 tests/recipes
     ;;
   *)
-    echo "usage: scripts/client.sh lint | format | test [--all]" >&2
+    echo "usage: scripts/client.sh build | lint | format | test [--all]" >&2
     exit 2
     ;;
 esac

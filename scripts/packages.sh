@@ -18,7 +18,7 @@ server_packages=(
 )
 recipe_packages=(python3-django)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
-bench_packages=(python3 wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
+bench_packages=(python3 time wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
 
 # Debian starts these when it installs them. The tests and the benchmark run servers of their own.
 services=(redis-server redis-sentinel postgresql pgbouncer nginx prometheus rabbitmq-server epmd.socket epmd)
