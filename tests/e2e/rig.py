@@ -50,6 +50,19 @@ def environment(variables=None):
     return {name: value for name, value in (inherited | (variables or {})).items() if value is not None}
 
 
+def wrong_clock(hours):
+    """Variables under which the time of day is wrong, and the monotonic clock is left alone."""
+    faketime = next(Path("/usr").glob("lib*/**/faketime/libfaketimeMT.so.1"))
+    # jemalloc reads the clock as it starts, and libfaketime allocates as it starts. So libc's allocator takes over.
+    jemalloc = b"jemalloc" in subprocess.check_output(["ldd", BINARY])
+    return {
+        "LD_PRELOAD": f"{faketime} libstdc++.so.6 libc.so.6" if jemalloc else str(faketime),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "FAKETIME": f"{hours:+}h",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
+
+
 def run(folder, *words, env=None, typed=""):
     """Run a command that ends by itself."""
     command = [BINARY, *map(str, words)]

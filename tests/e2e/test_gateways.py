@@ -1,12 +1,10 @@
 """Two gateways on one store."""
 
-import subprocess
 import time
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
-from rig import BINARY, new_key, until
+from rig import new_key, until, wrong_clock
 from wire import post
 
 pytestmark = pytest.mark.shared_store
@@ -91,19 +89,6 @@ def test_a_paused_holder_that_was_replaced_changes_nothing(start, api, key):
     assert running.reply().body == b"first"
     holder.logged("another holder")
     assert (holder.post(key).body, other.post(key).body, api.runs) == (b"later", b"later", 2)
-
-
-def wrong_clock(hours):
-    """Variables under which the time of day is wrong, and the monotonic clock is left alone."""
-    faketime = next(Path("/usr").glob("lib*/**/faketime/libfaketimeMT.so.1"))
-    # jemalloc reads the clock as it starts, and libfaketime allocates as it starts. So libc's allocator takes over.
-    jemalloc = b"jemalloc" in subprocess.check_output(["ldd", BINARY])
-    return {
-        "LD_PRELOAD": f"{faketime} libstdc++.so.6 libc.so.6" if jemalloc else str(faketime),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-        "FAKETIME": f"{hours:+}h",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    }
 
 
 @pytest.mark.parametrize("hours", [+5, -5])
