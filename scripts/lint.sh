@@ -21,7 +21,7 @@ if [[ $1 == format ]]; then
 fi
 
 sources '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
-sources '*.sh' dev .ci/run | xargs -0 shellcheck --external-sources
+sources '*.sh' dev .ci/run 'packaging/debian/p*' | xargs -0 shellcheck --external-sources
 "$tools/bin/ruff" format --quiet --check .
 "$tools/bin/ruff" check --quiet .
 for folder in bench examples scripts; do

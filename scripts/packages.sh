@@ -16,6 +16,9 @@ server_packages=(
   redis-server redis-sentinel postgresql pgbouncer prometheus libfaketime python3-redis python3-psycopg2
   rabbitmq-server python3-pika python3-confluent-kafka
 )
+deb_packages=(python3 dpkg-dev)
+deb_test_packages=(lintian systemd man-db zsh fish python3-yaml)
+clean_root_packages=(debootstrap git curl iproute2)
 recipe_packages=(python3-django)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 bench_packages=(python3 time wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
