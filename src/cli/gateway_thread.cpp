@@ -1,13 +1,27 @@
 #include "cli/gateway_thread.hpp"
 
+#include <algorithm>
+
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include "net/listener.hpp"
 
 namespace semel::cli {
+namespace {
+
+/// Enough to answer a whole listen queue, as far as a sixteenth of the limit on open files allows.
+size_t refusals_for_each(size_t loops) {
+  const size_t affordable = static_cast<size_t>(sysconf(_SC_OPEN_MAX)) / 16;
+  return std::max(std::min<size_t>(affordable, SOMAXCONN) / loops, http::Server::kUsualRefusals);
+}
+
+}  // namespace
 
 GatewayThread::State::State(gateway::Shared& shared, http::Budget& connections, const config::Settings& settings)
     : tls(settings.tls),
       gateway(shared, settings.rules),
-      server(gateway, settings.limits.timeouts, connections, shared.memory) {}
+      server(gateway, settings.limits.timeouts, connections, shared.memory, refusals_for_each(settings.threads)) {}
 
 net::Task<> GatewayThread::State::drain(net::Deadline deadline, std::function<void(bool)> done) {
   const bool answered = co_await server.drain(deadline);

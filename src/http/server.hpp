@@ -31,8 +31,11 @@ struct Timeouts {
 /// Serves connections on one loop, a request at a time on each.
 class Server : Pinned {
  public:
-  Server(Handler& handler, Timeouts timeouts, Budget& connections, Budget& memory)
-      : handler_(handler), timeouts_(timeouts), connections_(connections), memory_(memory) {}
+  static constexpr size_t kUsualRefusals = 64;
+
+  /// Telling a client that there is no room also takes a descriptor. Past `refusals` at once, clients are only closed.
+  Server(Handler& handler, Timeouts timeouts, Budget& connections, Budget& memory, size_t refusals = kUsualRefusals)
+      : handler_(handler), timeouts_(timeouts), connections_(connections), memory_(memory), refusals_(refusals) {}
 
   void serve(FileDescriptor socket, std::optional<net::TlsContext> tls);
 
@@ -50,8 +53,7 @@ class Server : Pinned {
   Timeouts timeouts_;
   Budget& connections_;
   Budget& memory_;
-  // Telling a client that there is no room also takes a descriptor.
-  Budget refusals_{64};
+  Budget refusals_;
   bool draining_ = false;
   std::unordered_set<Exchange::Client*> clients_;
   net::TaskGroup sessions_;

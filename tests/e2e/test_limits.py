@@ -78,6 +78,15 @@ def test_connections(start):
     until(lambda: semel.get().status == 201)
 
 
+def test_each_client_of_a_stampede_is_told_that_there_is_no_room(start):
+    semel = start("[limits]\nconnections = 1")
+    holder = semel.connect()
+    assert holder.ask(request("GET", "/")).status == 201
+    with semel.paused():
+        links = [semel.connect().send(post(new_key())) for _ in range(200)]
+    assert {link.reply().problem for link in links} == {OVERLOADED}
+
+
 def test_buffered_bytes_are_bounded_together_and_given_back(start, api):
     semel = start('[limits]\nbuffered = "1MiB"')
     body = b"x" * 700 * KIB
