@@ -82,6 +82,7 @@ add_library(semel-allocator INTERFACE)
 if(SEMEL_JEMALLOC)
   pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
   target_link_libraries(semel-allocator INTERFACE PkgConfig::jemalloc)
+  target_sources(semel-allocator INTERFACE base/jemalloc.cpp)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -25,9 +25,9 @@ constexpr int hex_value(char c) {
 
 /// Has no branch, since one on random digits is mispredicted half of the time.
 constexpr bool is_hex(char c) {
-  constexpr uint64_t kFromZero = 0x007e'0000'007e'03ff;  // One bit for each of 0-9, A-F and a-f.
-  const auto offset = static_cast<unsigned char>(c - '0');
-  return (static_cast<uint64_t>(offset < 64) & (kFromZero >> (offset % 64))) != 0;
+  const bool digit = static_cast<uint8_t>(c - '0') < 10;
+  const bool letter = static_cast<uint8_t>((c | 0x20) - 'a') < 6;
+  return digit || letter;
 }
 
 /// A number as text, with no allocation.

@@ -3,6 +3,8 @@
 #include <array>
 #include <vector>
 
+#include <boost/container/small_vector.hpp>
+
 #include "core/canonical_number.hpp"
 #include "core/json_lookup.hpp"
 #include "core/json_walk.hpp"
@@ -86,14 +88,14 @@ std::string host_name(std::string_view host) {
 }
 
 void add_headers(Sha256& hash, const Policy& policy, Headers headers) {
-  std::vector<std::pair<std::string, std::string_view>> lines;
+  boost::container::small_vector<Header, 8> lines;
   for (const Header& header : headers) {
-    if (is_credential(policy, header.name)) lines.emplace_back(lower(header.name), header.value);
+    if (is_credential(policy, header.name)) lines.push_back(header);
   }
-  if (lines.size() > 1) std::ranges::stable_sort(lines, {}, [](const auto& line) -> auto& { return line.first; });
+  if (lines.size() > 1) std::ranges::stable_sort(lines, {}, [](const Header& line) { return lower(line.name); });
   Packer(hash).number(lines.size());
   for (const auto& [name, value] : lines) {
-    hash.field(name);
+    hash.field(lower(name));
     hash.field(value);
   }
 }

@@ -83,8 +83,11 @@ KeySearch from_body(const Policy& policy, Headers headers, std::string_view body
 }  // namespace
 
 bool is_uuid(std::string_view text) {
-  return text.size() == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-' && text[23] == '-' &&
-         std::ranges::count_if(text, [](char c) { return is_hex(c); }) == 32;
+  if (text.size() != 36 || text[8] != '-' || text[13] != '-' || text[18] != '-' || text[23] != '-') return false;
+  // Counting in a byte lets the compiler test many characters at once.
+  uint8_t digits = 0;
+  for (const char c : text) digits += is_hex(c) ? 1 : 0;
+  return digits == 32;
 }
 
 KeySearch find_key(const Policy& policy, Headers headers, std::optional<std::string_view> body) {

@@ -12,6 +12,11 @@ bool needs_escape(char c) {
   return !is_unreserved(c) && std::string_view("/!$&'()*+,;=:@%").find(c) == std::string_view::npos;
 }
 
+/// Most paths have nothing to normalise.
+bool is_plain(std::string_view path) {
+  return std::ranges::all_of(path, [](char c) { return is_letter(c) || is_digit(c) || c == '/' || c == '-' || c == '_'; });
+}
+
 /// Takes one character from the front of `text`, and says whether it was escaped.
 std::pair<char, bool> take_character(std::string_view& text) {
   const bool escaped = text.size() >= 3 && text[0] == '%' && is_hex(text[1]) && is_hex(text[2]);
@@ -62,6 +67,7 @@ void add_segment(Segments& segments, std::string_view segment) {
 }  // namespace
 
 std::string normalize_path(std::string_view path) {
+  if (is_plain(path)) return std::string(path);
   std::string normal = normalize_escapes(path);
   return normal.starts_with('/') && normal.find("/.") != std::string::npos ? remove_dot_segments(normal) : normal;
 }

@@ -21,8 +21,13 @@ net::Task<> replay(Visit& visit, const core::Record& record) {
   const std::string_view body = stored->body();
   visit.set_cache_status(CacheStatus::hit);
   visit.write_answer(stored->status, stored->reason, std::move(stored->headers), body.size(), true);
-  co_await net::yield();
-  co_await visit.exchange().send_body(body, true);
+  if (!memory.is_free()) {
+    co_await visit.exchange().send_body(body, true);
+  } else {
+    // The server sends it with the turn's other answers. By then the next request has reused this one's memory.
+    visit.exchange().write_body(body);
+    visit.exchange().end();
+  }
 }
 
 }  // namespace semel::gateway

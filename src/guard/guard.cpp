@@ -17,6 +17,13 @@ constexpr Duration kLateWriteTimeout = 60s;
 
 Admission unavailable(std::string_view cause) { return {.cause = cause}; }
 
+Admission judge_row(const core::Policy& policy, const core::Operation& operation, store::Reply reply) {
+  std::optional<Entry> entry = Entry::of(operation.id, std::move(reply.row), reply.now);
+  if (!entry) return {.cause = core::kUnreadableRecord, .key_is_taken = true};
+  const Verdict verdict = core::judge(policy, operation, entry->found);
+  return {verdict, nullptr, std::move(*entry)};
+}
+
 }  // namespace
 
 Kind event_kind(const Admission& admission) {
@@ -40,6 +47,10 @@ Guard::Guard(store::Backend& store, store::Backend& fallback, Duration store_tim
 
 net::Task<Admission> Guard::admit(const core::Policy& policy, const core::Operation& operation, const Aids& aids) {
   const Case asked{policy, operation, aids.brake};
+  if (Admission replay = replay_at_hand(asked); replay.verdict == Verdict::replay) {
+    report(asked, replay);
+    co_return replay;
+  }
   const net::Deadline give_up_at =
       policy.wait > 0s && !policy.observes() ? net::after(policy.wait) : net::Deadline::min();
   net::Backoff pauses(2ms, 50ms);
@@ -101,6 +112,13 @@ net::Task<Admission> Guard::try_with_fallback(const Case& asked, core::OnStoreDo
   co_return co_await try_admit(*fallback_, asked);
 }
 
+Admission Guard::replay_at_hand(const Case& asked) {
+  // A key that was guarded locally must be looked for there first.
+  if (asked.policy.on_store_down == core::OnStoreDown::local) return {};
+  store::Reply reply = store_->peek(asked.operation.id);
+  return reply.row ? judge_row(asked.policy, asked.operation, std::move(reply)) : Admission();
+}
+
 std::optional<Admission> Guard::instead_of_claiming(const Case& asked, bool has_room) {
   if (asked.only_look) return Admission{Verdict::run};
   if (!has_room) return unavailable("too many writes are waiting for it");
@@ -124,11 +142,9 @@ net::Task<Admission> Guard::try_admit(store::Store& store, const Case& asked) {
     if (reply.cause == store::kHeldByTransaction) co_return Admission{Verdict::in_progress};
     if (reply.status != Status::found) co_return unavailable(reply.cause);
     if (reply.row) {
-      std::optional<Entry> entry = Entry::of(operation.id, std::move(reply.row), reply.now);
-      if (!entry) co_return Admission{.cause = core::kUnreadableRecord, .key_is_taken = true};
-      const Verdict verdict = core::judge(policy, operation, entry->found);
-      if (verdict != Verdict::run) co_return Admission{verdict, nullptr, std::move(*entry)};
-      claim->follow(*entry);
+      Admission judged = judge_row(policy, operation, std::move(reply));
+      if (judged.verdict != Verdict::run) co_return judged;
+      claim->follow(judged.entry);
     }
     if (may_claim) continue;
     if (std::optional<Admission> refusal = instead_of_claiming(asked, has_room)) co_return std::move(*refusal);

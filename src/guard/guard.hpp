@@ -70,6 +70,8 @@ class Guard : Pinned {
     bool only_look = false;
   };
 
+  /// Spares most replays the making of a claim. Any other verdict of it is to be ignored.
+  Admission replay_at_hand(const Case& asked);
   /// For a free key that was only looked at. Nothing if it is to be claimed after all, as a probe.
   static std::optional<Admission> instead_of_claiming(const Case& asked, bool has_room);
   net::Task<Admission> try_admit(store::Store& store, const Case& asked);

@@ -37,6 +37,9 @@ class Reservation : Pinned {
     return false;
   }
 
+  /// Whether it is within the allowance.
+  [[nodiscard]] bool is_free() const { return counted_ == 0; }
+
   /// Holds `amount` even past the limit, for what must not be dropped.
   void force(size_t amount) { count(amount); }
 

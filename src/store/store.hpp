@@ -119,6 +119,9 @@ class Store : Pinned {
 
   virtual net::Task<Reply> get(RowId id, net::Deadline deadline) = 0;
 
+  /// The same if the row is at hand, and no wait is needed. A reply without a row says nothing.
+  virtual Reply peek(const RowId& /*id*/) { return {Reply::Status::not_sent}; }
+
   /// Writes `next` if the row has the `expected` revision. No `expected` creates, and no `next` deletes.
   /// A full store refuses only to create.
   virtual net::Task<Reply> swap(RowId id, std::optional<Revision> expected, std::optional<Write> next,

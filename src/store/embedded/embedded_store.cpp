@@ -22,6 +22,12 @@ class EmbeddedStore final : public Store {
 
   net::Task<Reply> get(RowId id, net::Deadline deadline) override { return run(id, std::nullopt, deadline); }
 
+  Reply peek(const RowId& id) override {
+    Engine::Archived unread;
+    std::optional<Engine::Step> step = engine_.step(id, std::nullopt, unread);
+    return step && step->batch <= engine_.durable() ? std::move(step->reply) : Reply{not_sent};
+  }
+
   net::Task<Reply> swap(RowId id, std::optional<Revision> expected, std::optional<Write> next,
                         net::Deadline deadline) override {
     return run(id, Change{expected, make_row(std::move(next), engine_.now())}, deadline);

@@ -87,6 +87,8 @@ class MemoryStore final : public Store {
 
   net::Task<Reply> get(RowId id, net::Deadline /*deadline*/) override { co_return backend_.get(id); }
 
+  Reply peek(const RowId& id) override { return backend_.get(id); }
+
   net::Task<Reply> swap(RowId id, std::optional<Revision> expected, std::optional<Write> next,
                         net::Deadline /*deadline*/) override {
     co_return backend_.swap(id, expected, std::move(next));

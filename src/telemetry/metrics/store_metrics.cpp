@@ -12,6 +12,12 @@ class StoreMetrics::TimedStore final : public store::Store {
     return timed(store_->get(id, deadline));
   }
 
+  store::Reply peek(const store::RowId& id) override {
+    store::Reply reply = store_->peek(id);
+    if (reply.row) row_[0].add();
+    return reply;
+  }
+
   net::Task<store::Reply> swap(store::RowId id, std::optional<store::Revision> expected,
                                std::optional<store::Write> next, net::Deadline deadline) override {
     return timed(store_->swap(id, expected, std::move(next), deadline));
