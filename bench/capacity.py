@@ -4,7 +4,6 @@ import math
 import select
 import time
 import uuid
-from pathlib import Path
 
 import client
 from contenders import CONTENDERS, start_semel
@@ -33,7 +32,7 @@ def stored_keys(session: Session) -> None:
         full = measure(rig, "first", full_seconds)
         peak_mib = sum(process.peak_resident_mib() for process in rig.processes)
         keys_at_end = rig.executions()
-        bytes_per_key = _bytes_on_disk(rig.directory / "store") / keys_at_end
+        bytes_per_key = rig.stored_bytes() / keys_at_end
 
         killed_at = time.monotonic()
         rig.crash()
@@ -96,7 +95,3 @@ def fill(rig: Rig, keys: int) -> None:
 def _on_empty_store(session: Session) -> Run:
     with CONTENDERS["semel"].running(session.programs) as rig:
         return measure(rig, "first", session.seconds)
-
-
-def _bytes_on_disk(directory: Path) -> int:
-    return sum(path.stat().st_blocks * 512 for path in directory.rglob("*"))

@@ -49,14 +49,17 @@ def _call(rig: Rig, path: str) -> Any:
 
 
 def _listing(rig: Rig, of: str, expected: int, **filters: str) -> set[str]:
-    """The ids on every page."""
+    ids = listed_ids(rig, of, **filters)
+    if len(ids) != expected:
+        raise VoidRun(f"{len(ids):,} {of} were listed for {filters}, and not {expected:,}")
+    return ids
+
+
+def listed_ids(rig: Rig, of: str, **filters: str) -> set[str]:
     query, ids = filters | {"limit": str(PAGE_SIZE)}, set[str]()
     while True:
         page = _call(rig, f"{of}?{urlencode(query)}")
         ids.update(item["id"] for item in page["items"])
         if not page["next_cursor"]:
-            break
+            return ids
         query["cursor"] = page["next_cursor"]
-    if len(ids) != expected:
-        raise VoidRun(f"{len(ids):,} {of} were listed for {filters}, and not {expected:,}")
-    return ids

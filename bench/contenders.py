@@ -35,6 +35,7 @@ class Contender:
     measure: Callable[[Rig, Work, int, int], Run] = measure
     # Another contender, whose running rig this one uses.
     guest_of: str | None = None
+    warm_up: Callable[[Rig], None] | None = None
 
     def missing_tools(self) -> list[str]:
         return [tool for tool in self.tools if not shutil.which(tool)]
@@ -44,10 +45,12 @@ class Contender:
         with Rig(programs) as rig:
             rig.start_api()
             self.start(rig)
+            if self.warm_up:
+                self.warm_up(rig)
             yield rig
 
 
-def start_semel(rig: Rig, policy: Command = (), settings: str = "") -> None:
+def start_semel(rig: Rig, policy: Command = ()) -> None:
     def ready() -> bool:
         try:
             client.get(rig.admin_port, "/readyz")
@@ -62,8 +65,8 @@ def start_semel(rig: Rig, policy: Command = (), settings: str = "") -> None:
         *("--admin", f"127.0.0.1:{rig.admin_port}"),
         *("--store", rig.store_url or rig.directory / "store"),
     ]
-    if settings:
-        (rig.directory / "semel.toml").write_text(settings)
+    if rig.settings:
+        (rig.directory / "semel.toml").write_text(rig.settings)
         command = [*command, "--config", rig.directory / "semel.toml"]
     rig.start("semel", command, rig.port).wait_until(ready)
 
@@ -72,8 +75,9 @@ def _start_semel_traced(rig: Rig) -> None:
     start_semel(rig, ("env", f"OTEL_EXPORTER_OTLP_ENDPOINT={rig.start_collector()}"))
 
 
-def _start_semel_with(feature: Callable[[Rig], str]) -> Callable[[Rig], None]:
-    return lambda rig: start_semel(rig, settings=feature(rig))
+def _start_semel_with(feature: Callable[[Rig], str], rig: Rig) -> None:
+    rig.settings = feature(rig)
+    start_semel(rig)
 
 
 def _start_semel_on_redis(rig: Rig) -> None:
@@ -100,7 +104,8 @@ def start_redis(rig: Rig, synced: bool = False) -> int:
 
 
 def _start_nginx(rig: Rig, template: str = "plain.conf", redis_port: int = 0) -> None:
-    values = {"port": rig.port, "api_port": rig.api_port, "redis_port": redis_port, "sources": PEERS / "nginx"}
+    ports = {"port": rig.port, "api_port": rig.api_port, "redis_port": redis_port}
+    values = {**ports, "lease_seconds": rig.lease_s, "sources": PEERS / "nginx"}
     settings = rig.directory / "nginx.conf"
     settings.write_text(
         re.sub(r"\$\{(\w+)}", lambda name: str(values[name[1]]), (PEERS / "nginx" / template).read_text())
@@ -128,9 +133,13 @@ def _start_spring(rig: Rig) -> None:
         *("java", "-Xms512m", "-Xmx512m", "-jar", jar),
         f"--server.port={rig.port}",
         f"--api=http://127.0.0.1:{rig.api_port}",
+        f"--lease-seconds={rig.lease_s}",
         f"--spring.data.redis.port={start_redis(rig)}",
     ]
     _start_peer(rig, "spring", command, rig.port)
+
+
+def _warm_up_jvm(rig: Rig) -> None:
     progress("Warming up the JVM")
     for _ in range(JIT_WARM_UP_TURNS):
         # Few connections, because on one core the compiler gets no more time than any other busy thread.
@@ -164,11 +173,16 @@ CONTENDERS = {
     for contender in [
         Contender("semel", "Semel", (), start_semel),
         Contender("semel-traced", "Semel, tracing every request", (), _start_semel_traced),
-        Contender("semel-tls", "Semel, TLS", ("openssl",), _start_semel_with(features.tls)),
+        Contender("semel-tls", "Semel, TLS", ("openssl",), partial(_start_semel_with, features.tls)),
         Contender(
-            "semel-jwt", f"Semel, {features.CALLERS} JWT callers", ("openssl",), _start_semel_with(features.tokens)
+            "semel-jwt",
+            f"Semel, {features.CALLERS} JWT callers",
+            ("openssl",),
+            partial(_start_semel_with, features.tokens),
         ),
-        Contender("semel-routes", f"Semel, {features.ROUTES:,} routes", (), _start_semel_with(features.routes)),
+        Contender(
+            "semel-routes", f"Semel, {features.ROUTES:,} routes", (), partial(_start_semel_with, features.routes)
+        ),
         Contender("semel-redis", "Semel + Redis", ("redis-server", "redis-cli"), _start_semel_on_redis),
         Contender("semel-postgres", "Semel + PostgreSQL", POSTGRES_TOOLS, _start_semel_on_postgres),
         Contender(
@@ -187,7 +201,13 @@ CONTENDERS = {
             partial(_start_nginx_lua, synced=True),
         ),
         Contender("fiber", "Go Fiber + Redis", ("go", "redis-server"), _start_fiber),
-        Contender("spring", "Spring Boot + Redis", ("mvn", "javac", "java", "redis-server"), _start_spring),
+        Contender(
+            "spring",
+            "Spring Boot + Redis",
+            ("mvn", "javac", "java", "redis-server"),
+            _start_spring,
+            warm_up=_warm_up_jvm,
+        ),
         Contender("nginx", "Plain nginx, no idempotency", ("nginx",), _start_nginx),
     ]
 }

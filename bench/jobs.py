@@ -124,7 +124,8 @@ def _semel(session: Session, store: str, workers: bool, queue: str = "") -> Iter
         for name in STEPS:
             action = f'action = "http://127.0.0.1:{rig.api_port}/{name}"'
             lines += ["[[saga.step]]", f'name = "{name}"', action, "idempotent = true"]
-        start_semel(rig, settings="\n".join(lines))
+        rig.settings = "\n".join(lines)
+        start_semel(rig)
         yield rig
 
 

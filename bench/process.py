@@ -53,10 +53,13 @@ def as_user(user: str | None, command: Command) -> Command:
 
 class Process:
     def __init__(self, command: Command, core: int, log: Path) -> None:
-        self._log = log
-        with log.open("ab") as output:
+        self._command, self._log = pinned(core, command), log
+        self.launch()
+
+    def launch(self) -> None:
+        with self._log.open("ab") as output:
             self._child = subprocess.Popen(
-                pinned(core, command), stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=log.parent
+                self._command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, cwd=self._log.parent
             )
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
@@ -94,6 +97,10 @@ class Process:
 
     def peak_resident_mib(self) -> float:
         return self._status_mib("VmHWM")
+
+    def descriptors(self) -> int:
+        self._check_alive()
+        return len(os.listdir(f"/proc/{self._child.pid}/fd"))
 
     def _children(self) -> list[int]:
         pid = self._child.pid

@@ -32,9 +32,11 @@ class Verdicts:
     def __init__(self) -> None:
         self._targets: list[list[str]] = []
         self.voids: list[str] = []
+        self.missed = False
 
     def target(self, work: str, target: str, measured: str, met: bool) -> None:
         self._targets.append([work, target, measured, "yes" if met else "**no**"])
+        self.missed |= not met
 
     def void(self, run: str, cause: Exception) -> None:
         self.voids.append(f"{run}: {cause}")

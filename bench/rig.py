@@ -6,7 +6,7 @@ import ssl
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -35,6 +35,9 @@ class Rig(ExitStack):
         # Where the store is a server.
         self.store: Process | None = None
         self.store_url = ""
+        # What to start with: Semel's settings file, and how long a peer's lock on a running key lasts.
+        self.settings = ""
+        self.lease_s = 30
         # How clients call: with TLS or not, and the bearer tokens that take turns.
         self.tls: ssl.SSLContext | None = None
         self.tokens = [client.TOKEN]
@@ -62,6 +65,13 @@ class Rig(ExitStack):
     def crash(self) -> None:
         while self.processes:
             self.processes.pop().kill()
+
+    def restart_gateway(self) -> None:
+        """With SIGKILL. The gateway is the part that was started last."""
+        gateway = self.processes[-1]
+        gateway.kill()
+        gateway.launch()
+        gateway.wait_until(lambda: accepts(self.port))
 
     def executions(self) -> int:
         return int(client.get(self.api_port, "/count"))
@@ -97,6 +107,14 @@ class Rig(ExitStack):
 
     def resident_mib(self) -> float:
         return sum(process.resident_mib() for process in self.processes)
+
+    def stored_bytes(self) -> int:
+        """Of the embedded store, whose files come and go."""
+        size = 0
+        for path in (self.directory / "store").rglob("*"):
+            with suppress(FileNotFoundError):
+                size += path.stat().st_blocks * 512
+        return size
 
     def wait_until_quiet(self) -> None:
         """Lets requests in flight, compaction and compilation end, so that they do not fall into the next turn."""

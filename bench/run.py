@@ -4,9 +4,6 @@ The exit code is 1 if a run was void. A missed target is only reported.
 """
 
 import argparse
-import os
-import resource
-import secrets
 import signal
 import sys
 from collections.abc import Callable, Collection
@@ -16,10 +13,11 @@ from pathlib import Path
 import bodies
 import capacity
 import chart
+import host
 import in_process
+import kills
 import machine
 import operating
-import postgres
 import races
 import sizing
 import typescript
@@ -51,6 +49,7 @@ SCENARIOS: dict[str, Callable[[Session], None]] = {
     "client": typescript.added_time,
     "waiting": waiting.duplicates,
     "jobs": jobs.jobs,
+    "kills": kills.kills,
     **OPERATING,
     **SEMEL_ALONE,
 }
@@ -93,25 +92,6 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def prepare() -> None:
-    if len(machine.CORES) < 2:
-        sys.exit("The benchmark needs two cores.")
-    SCRATCH.mkdir(parents=True, exist_ok=True)
-    if machine.in_memory(SCRATCH):
-        sys.exit(f"{SCRATCH} is in memory, where a sync costs nothing. Put it on a disk.")
-    os.sched_setaffinity(0, {machine.LOAD_CORE})
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
-    # Debian puts nginx where only root looks.
-    os.environ["PATH"] = os.pathsep.join([*postgres.program_folders(), os.environ["PATH"], "/usr/sbin"])
-    # Semel and PostgreSQL are measured on their defaults, whatever the caller's shell has set.
-    for name in [name for name in os.environ if name != "SEMEL_KAFKA" and name.startswith(("SEMEL_", "OTEL_", "PG"))]:
-        del os.environ[name]
-    os.environ["SEMEL_ADMIN_TOKEN"] = secrets.token_hex(32)
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
-
-
 def runnable(names: Collection[str]) -> list[str]:
     found = []
     for name in names:
@@ -124,7 +104,7 @@ def runnable(names: Collection[str]) -> list[str]:
 
 def main() -> int:
     arguments = parse_arguments()
-    prepare()
+    host.prepare()
     paragraph(machine.describe(SCRATCH))
     paragraph(
         f"Medians of {arguments.rounds} x {arguments.seconds} s. CPU is for each request; it and MiB (resident) "

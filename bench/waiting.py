@@ -71,8 +71,8 @@ def _stage(programs: Path, shared: bool) -> Iterator[Stage]:
         api.settimeout(client.TIMEOUT_S)
         store_url = f"redis://127.0.0.1:{start_redis(gateways[0])}" if shared else ""
         for rig in gateways:
-            rig.api_port, rig.store_url = api_port, store_url
-            start_semel(rig, BATCH if shared else (), SETTINGS)
+            rig.api_port, rig.store_url, rig.settings = api_port, store_url, SETTINGS
+            start_semel(rig, BATCH if shared else ())
         yield Stage(api, gateways)
 
 

@@ -2,7 +2,6 @@
 local redis = require "nginx.redis"
 
 local RUNNING = "running"
-local LEASE_SECONDS = 30
 local LIFETIME_SECONDS = 24 * 60 * 60
 local POOL_IDLE_MS = 60000
 local POOL_SIZE = 128
@@ -27,7 +26,7 @@ local function replay(stored)
   respond(tonumber(stored:sub(1, 3)), stored:sub(4, type_end - 1), stored:sub(type_end + 1))
 end
 
-local function serve(redis_port)
+local function serve(redis_port, lease_seconds)
   ngx.req.read_body()
   local key = ngx.var.http_idempotency_key
   if not key then
@@ -37,7 +36,7 @@ local function serve(redis_port)
   local id = "idempotency:" .. key
   local store = redis:new()
   assert(store:connect("127.0.0.1", redis_port))
-  local stored = assert(store:set(id, RUNNING, "NX", "GET", "EX", LEASE_SECONDS))
+  local stored = assert(store:set(id, RUNNING, "NX", "GET", "EX", lease_seconds))
   if stored ~= ngx.null then
     store:set_keepalive(POOL_IDLE_MS, POOL_SIZE)
     return replay(stored)

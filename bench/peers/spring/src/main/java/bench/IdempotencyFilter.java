@@ -8,6 +8,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
+import org.springframework.core.env.Environment;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.stereotype.Component;
 import org.springframework.web.filter.OncePerRequestFilter;
@@ -17,13 +18,14 @@ import org.springframework.web.util.ContentCachingResponseWrapper;
 @Component
 class IdempotencyFilter extends OncePerRequestFilter {
   private static final String RUNNING = "running";
-  private static final Duration LEASE = Duration.ofSeconds(30);
   private static final Duration LIFETIME = Duration.ofHours(24);
 
   private final StringRedisTemplate redis;
+  private final Duration lease;
 
-  IdempotencyFilter(StringRedisTemplate redis) {
+  IdempotencyFilter(StringRedisTemplate redis, Environment settings) {
     this.redis = redis;
+    this.lease = Duration.ofSeconds(settings.getRequiredProperty("lease-seconds", Long.class));
   }
 
   @Override
@@ -35,7 +37,7 @@ class IdempotencyFilter extends OncePerRequestFilter {
       return;
     }
     String id = "idempotency:" + key;
-    if (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(id, RUNNING, LEASE))) {
+    if (!Boolean.TRUE.equals(redis.opsForValue().setIfAbsent(id, RUNNING, lease))) {
       replay(redis.opsForValue().get(id), response);
       return;
     }
