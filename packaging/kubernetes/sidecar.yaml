@@ -14,8 +14,6 @@ spec:
       # drain_delay, drain_timeout and store_timeout come to 32 s. The rest is the API's time to stop.
       terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
-      # A Service named semel would otherwise set SEMEL_* variables.
-      enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         seccompProfile: { type: RuntimeDefault }

@@ -19,7 +19,7 @@ OFFERS = {
     # zsh completes only on a terminal.
     "zsh": r"""
         zmodload zsh/zpty; zpty shell zsh -f
-        zpty -w shell 'fpath=($PWD/usr/share/zsh/vendor-completions $fpath); autoload compinit; compinit -ud dump'
+        zpty -w shell 'fpath=($PWD/usr/share/zsh/vendor-completions $fpath); autoload compinit; compinit -u -d ./dump'
         zpty -w shell 'compadd() { local -a m; builtin compadd -O m "$@"; print "\nOFFER" $m }'
         zpty -w shell 'offer() { _main_complete; print "\nFINI"SHED }; zle -C offer list-choices offer'
         zpty -w shell 'bindkey "^X" offer'
