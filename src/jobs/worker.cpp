@@ -1,5 +1,7 @@
 #include "jobs/worker.hpp"
 
+#include <random>
+
 #include "net/backoff.hpp"
 
 namespace semel::jobs {
@@ -21,7 +23,7 @@ net::Task<size_t> Worker::take_due(const Office::Desk& desk) {
   const size_t wanted = contended_ ? kContendedWindow : std::min(concurrency_ - busy_, kMaxTakenAtOnce);
   store::Work work = co_await desk.clerk().find_work(wanted);
   // Workers that all went for the oldest would mostly lose to each other.
-  if (contended_) std::ranges::shuffle(work.due, shuffler_);
+  if (contended_) std::ranges::shuffle(work.due, std::minstd_rand(desk.guard->random().revision()));
   work.due.resize(std::min({work.due.size(), concurrency_ - busy_, kMaxTakenAtOnce}));
 
   const auto tally = std::make_shared<Tally>(Tally{work.due.size(), 0});

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <random>
-
 #include "jobs/run.hpp"
 #include "jobs/strays.hpp"
 #include "net/task_group.hpp"
@@ -45,7 +43,6 @@ class Worker : Pinned {
   bool stopping_ = false;
   /// Other workers have been taking the same jobs.
   bool contended_ = false;
-  std::minstd_rand shuffler_{std::random_device()()};
   Caller caller_;
   net::Event changed_;
   net::TaskGroup runs_;
