@@ -164,7 +164,7 @@ class Loader {
       }
       if (std::ranges::count(table.children, "reconcile", &Value::name) == 0) drop_foreign_reconcile(table, route);
       attempt([&] { finish_job_route(draft_, route, table); });
-      rules().routes.push_back(std::move(route));
+      rules().add(std::move(route));
     }
   }
 

@@ -14,7 +14,8 @@ bool needs_escape(char c) {
 
 /// Most paths have nothing to normalise.
 bool is_plain(std::string_view path) {
-  return std::ranges::all_of(path, [](char c) { return is_letter(c) || is_digit(c) || c == '/' || c == '-' || c == '_'; });
+  return std::ranges::all_of(path,
+                             [](char c) { return is_letter(c) || is_digit(c) || c == '/' || c == '-' || c == '_'; });
 }
 
 /// Takes one character from the front of `text`, and says whether it was escaped.

@@ -2,11 +2,6 @@
 
 namespace semel::gateway {
 
-size_t Rules::index_for(const core::Segments& path) const {
-  const auto match = std::ranges::find_if(routes, [&](const Route& each) { return core::matches(each.pattern, path); });
-  return static_cast<size_t>(match - routes.begin());
-}
-
 size_t Rules::index_for(std::string_view method, std::string_view path) const {
   if (routes.empty()) return 0;
   const size_t strict = index_for(core::route_segments(path));

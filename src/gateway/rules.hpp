@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/path.hpp"
+#include "core/pattern_index.hpp"
 #include "gateway/jwt/settings.hpp"
 #include "jobs/terms.hpp"
 
@@ -39,7 +39,9 @@ struct Cors {
 };
 
 struct Rules {
+  /// `add` fills these two.
   std::vector<Route> routes;
+  core::PatternIndex patterns;
   /// For paths that no route matches.
   Route defaults;
   std::string space = "semel";
@@ -48,8 +50,13 @@ struct Rules {
   std::optional<jwt::Settings> jwt;
   std::vector<net::Subnet> trusted_proxies;
 
+  void add(Route route) {
+    patterns.add(route.pattern);
+    routes.push_back(std::move(route));
+  }
+
   /// The place of the first route that matches; or the number of routes, for the defaults.
-  [[nodiscard]] size_t index_for(const core::Segments& path) const;
+  [[nodiscard]] size_t index_for(const core::Segments& path) const { return patterns.first_match(path); }
   /// The same for a request, whose path may be one that APIs read in different ways.
   [[nodiscard]] size_t index_for(std::string_view method, std::string_view path) const;
 

@@ -1,9 +1,11 @@
 // Keys, paths and callers: what makes two requests one operation.
+#include <random>
+
 #include <gtest/gtest.h>
 
 #include "core/caller.hpp"
 #include "core/key.hpp"
-#include "core/path.hpp"
+#include "core/pattern_index.hpp"
 #include "core/record.hpp"
 
 namespace semel::core {
@@ -84,6 +86,26 @@ TEST(Path, MatchesPatterns) {
   EXPECT_FALSE(match("/pay/*", "/pay/1/2"));
   EXPECT_FALSE(match("/pay", "/payments"));
   EXPECT_EQ(lenient_route_segments("/api%2Fpay;v=1"), Segments({"api", "pay"}));
+}
+
+TEST(Path, TheIndexFindsTheFirstPatternThatMatches) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): the same cases in each run
+  const auto segments = [&] {
+    Segments made(random() % 4);
+    for (std::string& each : made) each = std::array{"a", "b", "c", "*"}[random() % 4];
+    if (random() % 8 == 0) made.emplace_back("**");
+    return made;
+  };
+  for (int round = 0; round < 500; ++round) {
+    std::vector<Segments> patterns(random() % 12);
+    PatternIndex index;
+    for (Segments& pattern : patterns) index.add(pattern = segments());
+    for (int tries = 0; tries < 20; ++tries) {
+      const Segments path = segments();
+      const auto first = std::ranges::find_if(patterns, [&](const Segments& each) { return matches(each, path); });
+      ASSERT_EQ(index.first_match(path), static_cast<size_t>(first - patterns.begin())) << "round " << round;
+    }
+  }
 }
 
 TEST(OperationId, DependsOnEachPartAndOnWhereItEnds) {
