@@ -8,6 +8,14 @@
 #include "guard/claim.hpp"
 
 namespace semel::gateway {
+namespace {
+
+bool ends_a_run(core::Event::Kind kind) {
+  using enum core::Event::Kind;
+  return kind == kept || kind == released || kind == put_in_doubt;
+}
+
+}  // namespace
 
 /// One loop's own copy of the rules, with its connections to their upstreams.
 class Gateway::Router : semel::Pinned {
@@ -43,6 +51,7 @@ class Gateway::Router : semel::Pinned {
   static guard::Aids aids_for(const Route& route, guard::Guard& guard, Gateway& gateway) {
     guard::Aids aids;
     if (route.policy.max_doubts) aids.brake = &gateway.shared_.brakes.of(route.policy.route);
+    aids.pause = std::bind_front(&WaitingRoom::wait, &gateway.shared_.waiting_room);
     if (route.reconcile) {
       aids.reconcile = [&](const guard::Entry& entry) {
         return gateway.reconciler_.ask_for_retry(guard.clerk(), route, entry);
@@ -58,9 +67,12 @@ class Gateway::Router : semel::Pinned {
 };
 
 Gateway::Gateway(Shared& shared, const Rules& rules) : shared_(shared) {
+  const core::EventSink sink = [&shared](const core::Event& event) {
+    shared.on_event(event);
+    if (event.policy.wait > 0s && ends_a_run(event.kind)) shared.waiting_room.announce(event.operation.id);
+  };
   for (const auto& [name, store] : shared.stores) {
-    guards_[name] =
-        std::make_unique<guard::Guard>(*store, *shared.fallback_store, shared.store_timeout, shared.on_event);
+    guards_[name] = std::make_unique<guard::Guard>(*store, *shared.fallback_store, shared.store_timeout, sink);
   }
   use(rules);
 }

@@ -8,6 +8,7 @@
 #include "gateway/jwt/key_keeper.hpp"
 #include "gateway/observed.hpp"
 #include "gateway/rules.hpp"
+#include "gateway/waiting_room.hpp"
 #include "guard/guard.hpp"
 #include "http/server.hpp"
 #include "jobs/intake.hpp"
@@ -32,6 +33,7 @@ struct Shared {
   core::Tracer* tracer = nullptr;
   std::function<void(const core::Policy&, core::Meaning)> on_job_call{};
   guard::Brakes brakes{};
+  WaitingRoom waiting_room{};
 
   /// Null unless the store can hold jobs.
   [[nodiscard]] jobs::Intake* intake_of(const std::string& store) const {

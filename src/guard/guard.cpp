@@ -17,6 +17,14 @@ constexpr Duration kLateWriteTimeout = 60s;
 
 Admission unavailable(std::string_view cause) { return {.cause = cause}; }
 
+net::Task<> pause(const Aids& aids, store::RowId id, net::Deadline deadline) {
+  if (aids.pause) {
+    co_await aids.pause(id, deadline);
+  } else {
+    co_await net::sleep_until(deadline);
+  }
+}
+
 Admission judge_row(const core::Policy& policy, const core::Operation& operation, store::Reply reply) {
   std::optional<Entry> entry = Entry::of(operation.id, std::move(reply.row), reply.now);
   if (!entry) return {.cause = core::kUnreadableRecord, .key_is_taken = true};
@@ -62,7 +70,7 @@ net::Task<Admission> Guard::admit(const core::Policy& policy, const core::Operat
                                       : try_admit(*store_, asked);
     Admission admission = co_await trying;
     if (admission.verdict == Verdict::in_progress && net::Clock::now() < give_up_at) {
-      co_await net::sleep_until(std::min(net::after(pauses.next()), give_up_at));
+      co_await pause(aids, operation.id, std::min(net::after(pauses.next()), give_up_at));
       continue;
     }
     if (admission.verdict == Verdict::in_doubt && std::exchange(may_reconcile, false)) {

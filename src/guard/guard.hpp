@@ -33,6 +33,8 @@ struct Aids {
   Brake* brake = nullptr;
   /// Tries to settle a doubt that a retry has met. True if its record may have changed.
   std::function<net::Task<bool>(const Entry&)> reconcile{};
+  /// For `wait`: sleeps until the deadline, or less if the operation is known to have ended.
+  std::function<net::Task<>(const store::RowId&, net::Deadline)> pause{};
 };
 
 inline const Aids no_aids;
