@@ -82,6 +82,16 @@ TEST_P(EveryStore, WritesAndDeletesOnlyTheExpectedRevision) {
   EXPECT_EQ(value_of(1), "none");
 }
 
+TEST_P(EveryStore, APeekShowsNothingBeforeItIsDurableOrAfterItExpires) {
+  net::Task<Reply> writing = store->swap(id_of(1), std::nullopt, Write{1, 20ms, "a"}, net::kNever);
+  EXPECT_EQ(store->peek(id_of(1)).row != nullptr, writing.done());
+  const Reply written = loop.run(std::move(writing));
+  const SharedRow row = store->peek(id_of(1)).row;
+  EXPECT_EQ(row ? row->value : "", GetParam() == "server" ? "" : "a");
+  let_pass(written.now + 20ms);
+  EXPECT_FALSE(store->peek(id_of(1)).row);
+}
+
 TEST_P(EveryStore, AnExpiredRowIsNoRow) {
   create(2, "kept", kForever);
   let_pass(swap(1, std::nullopt, Write{1, 20ms, "short", true}).now + 20ms);
