@@ -43,8 +43,8 @@ def render(rates: dict[str, dict[str, float]]) -> str:
 
 def _bar(name: str, rate: float, length: int, top: int) -> list[str]:
     colour = SEMEL_COLOUR if name == "semel" else PEER_COLOUR
-    # Plain nginx is a yardstick and not a rival, so its bar is hollow.
-    paint = f'fill="none" stroke="{colour}"' if name == "nginx" else f'fill="{colour}"'
+    # These two are yardsticks and not rivals, so their bars are hollow.
+    paint = f'fill="none" stroke="{colour}"' if name in ("nginx", "bare") else f'fill="{colour}"'
     emphasis = f' fill="{colour}" font-weight="600"' if name == "semel" else ""
     title, baseline = escape(CONTENDERS[name].title), top + 19
     return [

@@ -90,6 +90,16 @@ def _start_semel_on_postgres(rig: Rig) -> None:
     start_semel(rig)
 
 
+def _start_bare(rig: Rig) -> None:
+    rig.api_port = rig.port
+    rig.start("bare", [rig.programs / "bench-api", str(rig.port)], rig.port)
+
+
+def _measure_bare(rig: Rig, _: Work, seconds: int, connections: int) -> Run:
+    """It has nothing to replay, and does the same for any request."""
+    return measure(rig, "first", seconds, connections)
+
+
 def _start_peer(rig: Rig, name: str, command: Command, port: int) -> Process:
     return rig.start(name, [*BATCH, *command], port)
 
@@ -208,6 +218,7 @@ CONTENDERS = {
             _start_spring,
             warm_up=_warm_up_jvm,
         ),
+        Contender("bare", "The API alone, no gateway", (), _start_bare, _measure_bare),
         Contender("nginx", "Plain nginx, no idempotency", ("nginx",), _start_nginx),
     ]
 }

@@ -19,7 +19,7 @@ def first(session: Session) -> None:
 
 
 def replay(session: Session) -> None:
-    results = _charted_race(session, "Replays", "replay", ["semel", *PEERS])
+    results = _charted_race(session, "Replays", "replay", ["semel", *PEERS, "bare"])
     _judge(session, "Replays", results, "semel", factor=4)
 
 
