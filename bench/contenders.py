@@ -14,6 +14,7 @@ import client
 import features
 import postgres
 from load import Run, Work, measure
+from machine import GATEWAY_CORE, LOAD_CORE
 from process import Command, Process, VoidRun, free_port
 from report import progress
 from rig import SCRATCH, Rig
@@ -178,6 +179,11 @@ def _build(peer: str, command: Command, product: str) -> Path:
     return built
 
 
+def _pgbench(name: str, title: str, core: int) -> Contender:
+    tools, measure_on_core = (*POSTGRES_TOOLS, "pgbench"), partial(postgres.measure_pgbench, core)
+    return Contender(name, title, tools, _start_semel_on_postgres, measure_on_core, guest_of="semel-postgres")
+
+
 CONTENDERS = {
     contender.name: contender
     for contender in [
@@ -195,14 +201,8 @@ CONTENDERS = {
         ),
         Contender("semel-redis", "Semel + Redis", ("redis-server", "redis-cli"), _start_semel_on_redis),
         Contender("semel-postgres", "Semel + PostgreSQL", POSTGRES_TOOLS, _start_semel_on_postgres),
-        Contender(
-            "pgbench",
-            "pgbench, one claim and one update",
-            (*POSTGRES_TOOLS, "pgbench"),
-            _start_semel_on_postgres,
-            postgres.measure_pgbench,
-            guest_of="semel-postgres",
-        ),
+        _pgbench("pgbench", "pgbench, on a core of its own", LOAD_CORE),
+        _pgbench("pgbench-beside", "pgbench, in Semel's place", GATEWAY_CORE),
         Contender("nginx-lua", "nginx + Lua + Redis", ("nginx", "redis-server"), _start_nginx_lua),
         Contender(
             "nginx-lua-sync",

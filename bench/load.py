@@ -58,10 +58,10 @@ class Usage:
         )
 
 
-def watch(rig: Rig, command: Command) -> Usage:
+def watch(rig: Rig, command: Command, core: int = LOAD_CORE) -> Usage:
     cpu_before, store_cpu_before = rig.cpu_seconds(), rig.store_cpu_seconds()
     gateway_before, load_before = CoreClock.read(GATEWAY_CORE), CoreClock.read(LOAD_CORE)
-    result = subprocess.run(pinned(LOAD_CORE, command), capture_output=True, text=True)
+    result = subprocess.run(pinned(core, command), capture_output=True, text=True)
     gateway_after, load_after = CoreClock.read(GATEWAY_CORE), CoreClock.read(LOAD_CORE)
     rig.wait_until_quiet()
     if result.returncode != 0 or result.stderr:

@@ -48,7 +48,7 @@ def sql(rig: Rig, statement: str) -> str:
     return _run(["psql", "--no-psqlrc", "--tuples-only", "--no-align", "--command", statement, rig.store_url]).strip()
 
 
-def measure_pgbench(rig: Rig, work: Work, seconds: int, connections: int) -> Run:
+def measure_pgbench(core: int, rig: Rig, work: Work, seconds: int, connections: int) -> Run:
     assert work == "first"
     sql(rig, (PEER / "table.sql").read_text())
     count = "SELECT count(*) FROM pgbench_inbox WHERE status = 'done'"
@@ -59,7 +59,7 @@ def measure_pgbench(rig: Rig, work: Work, seconds: int, connections: int) -> Run
             *("--log", f"--log-prefix={logs}/sample", f"--sampling-rate={SAMPLED_SHARE}"),
             *(f"--file={PEER / 'operation.sql'}", rig.store_url),
         ]
-        usage = watch(rig, command)
+        usage = watch(rig, command, core)
         latencies = [int(line.split()[2]) for log in Path(logs).iterdir() for line in log.read_text().splitlines()]
 
     finished = int(_figure("actually processed: ", usage.output))

@@ -31,10 +31,12 @@ def on_redis(session: Session) -> None:
 
 def on_postgres(session: Session) -> None:
     title, ours = "First executions on PostgreSQL", "semel-postgres"
-    results = _race(session, title, "first", [ours, "pgbench"], rivals=["pgbench"])
-    if {ours, "pgbench"} <= results.keys():
-        ratio = results[ours].per_second / results["pgbench"].per_second
-        session.verdicts.target(title, "3x pgbench", f"{ratio:.2f}x", ratio >= 3)
+    rivals = ["pgbench", "pgbench-beside"]
+    results = _race(session, title, "first", [ours, *rivals], rivals)
+    for rival in rivals:
+        if {ours, rival} <= results.keys():
+            ratio = results[ours].per_second / results[rival].per_second
+            session.verdicts.target(title, f"3x {CONTENDERS[rival].title}", f"{ratio:.2f}x", ratio >= 3)
     _race(session, "Replays on PostgreSQL", "replay", [ours], rivals=[])
 
 

@@ -17,7 +17,7 @@ void PatternIndex::add(const Segments& pattern) {
 
 size_t PatternIndex::first_match(const Segments& path) const { return std::min(search(nodes_.front(), path), size_); }
 
-// NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than the longest pattern
+/// It goes no deeper than the longest pattern.
 size_t PatternIndex::search(const Node& node, std::span<const std::string> rest) const {
   if (rest.empty()) return std::min(node.takes_the_rest, node.ends_here);
   size_t first = node.takes_the_rest;

@@ -89,7 +89,7 @@ TEST(Path, MatchesPatterns) {
 }
 
 TEST(Path, TheIndexFindsTheFirstPatternThatMatches) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): the same cases in each run
+  std::mt19937 random(1);
   const auto segments = [&] {
     Segments made(random() % 4);
     for (std::string& each : made) each = std::array{"a", "b", "c", "*"}[random() % 4];
