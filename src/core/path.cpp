@@ -7,9 +7,10 @@ namespace {
 
 bool is_unreserved(char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~'; }
 
-/// What may stand in a path only as an escape, but which clients also send bare.
+/// What may stand in a path only as an escape, but which clients also send bare. A bare % is among them, or it would
+/// make a new escape of the digits that are decoded behind it.
 bool needs_escape(char c) {
-  return !is_unreserved(c) && std::string_view("/!$&'()*+,;=:@%").find(c) == std::string_view::npos;
+  return !is_unreserved(c) && std::string_view("/!$&'()*+,;=:@").find(c) == std::string_view::npos;
 }
 
 /// Most paths have nothing to normalise.

@@ -72,7 +72,8 @@ TEST(Path, IsNormalisedAsRfc3986Says) {
   EXPECT_EQ(normalize_path("/a/b/c/./../../g"), "/a/g");
   EXPECT_EQ(normalize_path("/../%7Euser/%2e%2E/%70ay%2f1/."), "/pay%2F1/");
   EXPECT_EQ(normalize_path("/caf\xc3\xa9"), normalize_path("/caf%c3%a9"));
-  EXPECT_EQ(normalize_path("/A//b/.c/%zz%"), "/A//b/.c/%zz%");
+  EXPECT_EQ(normalize_path("/A//b/.c/%zz%"), "/A//b/.c/%25zz%25");
+  EXPECT_NE(normalize_path("/a%%32Fb"), normalize_path("/a%2Fb"));
 }
 
 TEST(Path, MatchesPatterns) {
