@@ -53,7 +53,7 @@ class Packer {
   Output& output_;
 };
 
-/// Reading past the end gives empty values and makes `ok` false.
+/// Reading past the end, or what no `Packer` wrote, makes `ok` false. All values are empty from then on.
 class Unpacker {
  public:
   explicit Unpacker(std::string_view input) : rest_(input) {}
@@ -65,11 +65,17 @@ class Unpacker {
       value |= uint64_t{byte & 0x7fU} << shift;
       if (byte < 0x80) return value;
     }
-    ok_ = false;
-    return 0;
+    return fail();
   }
 
-  Time time() { return Time(Duration(number())); }
+  /// One that is far out of range can only be damage, and sums of it would overflow.
+  Duration duration() {
+    constexpr Duration kLongest = 1000 * kForever;
+    const Duration value(number());
+    return value >= -kLongest && value <= kLongest ? value : Duration(fail());
+  }
+
+  Time time() { return Time(duration()); }
   std::string_view text() { return take(number()); }
 
   template <size_t kSize>
@@ -84,10 +90,16 @@ class Unpacker {
 
  private:
   std::string_view take(uint64_t size) {
-    ok_ = ok_ && size <= rest_.size();
-    const std::string_view taken = ok_ ? rest_.substr(0, size) : std::string_view();
-    rest_.remove_prefix(ok_ ? size : rest_.size());
+    if (size > rest_.size()) size = fail();
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
     return taken;
+  }
+
+  uint64_t fail() {
+    ok_ = false;
+    rest_ = {};
+    return 0;
   }
 
   std::string_view rest_;

@@ -7,13 +7,16 @@ using What = Note::What;
 
 constexpr size_t kMaxNotes = 24;
 constexpr size_t kMaxRemarkBytes = 1024;
+/// Leaves room to count on.
+constexpr uint64_t kLargestNumberInANote = 1'000'000'000;
 
 std::vector<Note> unpack_notes(std::string_view packed) {
   std::vector<Note> notes;
   for (Unpacker in(packed); !in.rest().empty();) {
     const auto what = static_cast<What>(std::min(in.number(), static_cast<uint64_t>(What::found_not_done)));
     const auto by = static_cast<Actor>(std::min(in.number(), static_cast<uint64_t>(Actor::person)));
-    notes.push_back({what, by, in.time(), in.bytes<sizeof(Attempt)>(), static_cast<int>(in.number()), in.text()});
+    notes.push_back({what, by, in.time(), in.bytes<sizeof(Attempt)>(),
+                     static_cast<int>(std::min(in.number(), kLargestNumberInANote)), in.text()});
   }
   return notes;
 }

@@ -63,7 +63,7 @@ struct JobReader {
   void take(std::string& text) { text = in.text(); }
   void take(Bytes<16>& bytes) { bytes = in.bytes<16>(); }
   void take(Time& time) { time = in.time(); }
-  void take(Duration& duration) { duration = Duration(in.number()); }
+  void take(Duration& duration) { duration = in.duration(); }
 
   template <class Item>
   void take(std::vector<Item>& items) {

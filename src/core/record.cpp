@@ -89,7 +89,7 @@ std::optional<Record> decode(std::string_view bytes) {
       .credentials = in.bytes<sizeof(ShortDigest)>(),
       .fingerprint = in.bytes<sizeof(Digest)>(),
       .started_at = in.time(),
-      .lease = Duration(in.number()),
+      .lease = in.duration(),
       .key_as_sent = in.text(),
       .method = in.text(),
       .path = in.text(),
