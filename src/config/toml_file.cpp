@@ -1,3 +1,4 @@
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <sstream>
@@ -16,12 +17,13 @@ constexpr size_t kMaxDotsInKey = 64;
 
 std::string read_text(const std::string& file) {
   std::ifstream in(file, std::ios::binary);
-  std::string text(kMaxFileBytes + 1, '\0');
-  in.read(text.data(), std::ssize(text));
+  std::string text;
+  for (std::array<char, 4 * kKiB> piece{}; in && text.size() <= kMaxFileBytes;) {
+    text.append(piece.data(), static_cast<size_t>(in.read(piece.data(), piece.size()).gcount()));
+  }
   if (!in.is_open() || in.bad()) {
     throw Invalid(fmt::format("{}: cannot be read: {}", file, std::generic_category().message(errno)));
   }
-  text.resize(static_cast<size_t>(in.gcount()));
   if (text.size() > kMaxFileBytes) throw Invalid(file + ": is larger than 4 MiB, so it is not a settings file");
   if (text.find('\0') != std::string::npos) throw Invalid(file + ":1: is in UTF-16, or is not text. Save it as UTF-8");
 
@@ -56,7 +58,7 @@ toml::table parse(const std::string& file) {
     std::string_view line;
     for (size_t count = 0; count < error.source().begin.line; ++count) line = cut(rest, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);
-    throw Invalid(fmt::format("{}:{}: {}. {}", file, error.source().begin.line, error.description(),
+    throw Invalid(fmt::format("{}:{}: {}. {}", file, error.source().begin.line, one_line(error.description()),
                               likely_fix(error.description(), line)));
   }
 }

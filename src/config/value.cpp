@@ -40,9 +40,17 @@ std::optional<double> take_quantity(std::string_view& text, std::span<const Unit
 
 }  // namespace
 
+std::string one_line(std::string_view message) {
+  std::string line;
+  for (const char c : message) {
+    line += static_cast<unsigned char>(c) < ' ' ? fmt::format("\\x{:02x}", int{c}) : std::string{c};
+  }
+  return line;
+}
+
 void Value::fail(std::string_view problem) const {
-  throw Invalid(environment != nullptr ? fmt::format("{}: {}: {}", place, name, problem)
-                                       : fmt::format("{}: {}", place, problem));
+  throw Invalid(one_line(environment != nullptr ? fmt::format("{}: {}: {}", place, name, problem)
+                                                : fmt::format("{}: {}", place, problem)));
 }
 
 void Value::expected(std::string_view what) const {

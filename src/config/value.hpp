@@ -47,6 +47,9 @@ struct Value {
   [[nodiscard]] size_t index_in(std::span<const std::string_view> names) const;
 };
 
+/// Escapes the control characters in a message, which may quote what the user wrote.
+std::string one_line(std::string_view message);
+
 /// Reads a TOML file into a table. Throws `Invalid`.
 Value read_file(const std::string& file, const Strings& environment);
 
