@@ -23,18 +23,28 @@ constexpr const char* kFormatFile = "FORMAT";
 constexpr const char* kUnfinishedFormatFile = "FORMAT.new";
 constexpr size_t kMostSpaceReserved = 256 * kMiB;
 
-/// A new directory is durable only when its parent has been synced.
-bool create_durably(const fs::path& path) {
+bool create_with_parents(const fs::path& path) {
   if (std::error_code ignored; fs::exists(path, ignored)) return true;
-  if (!create_durably(path.parent_path()) || (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST)) return false;
-  const FileDescriptor parent(::open(path.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  return parent && ::fsync(parent.get()) == 0;
+  return create_with_parents(path.parent_path()) && (::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST);
+}
+
+/// A new directory is durable only when its parent has been synced, and one that is there already may be just as new:
+/// from a start that was killed, or from the script that starts Semel.
+bool sync_parents(fs::path path) {
+  while (path.has_relative_path()) {
+    path = path.parent_path();
+    const FileDescriptor parent(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    const bool synced = parent && ::fsync(parent.get()) == 0;
+    // Far up the path some are other users', or on a file system that cannot be written.
+    if (!synced && errno != EACCES && errno != EINVAL && errno != EROFS) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
 Directory::Directory(const fs::path& path) : path_(fs::absolute(path)) {
-  require(create_durably(path_));
+  require(create_with_parents(path_));
   lock_ = FileDescriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   require(static_cast<bool>(lock_));
   if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
@@ -43,10 +53,13 @@ Directory::Directory(const fs::path& path) : path_(fs::absolute(path)) {
   }
   is_new_ = !fs::exists(path_ / kFormatFile);
   if (is_new_) {
+    require(sync_parents(path_));
     std::random_device random;
     marker_ = std::uniform_int_distribution<uint64_t>(1)(random);
   } else {
     read_format();
+    // The start that wrote FORMAT may have been killed before its name was durable.
+    require(::fsync(lock_.get()) == 0);
   }
 }
 
