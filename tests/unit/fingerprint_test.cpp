@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
+#include "base/utf8.hpp"
 #include "core/coding.hpp"
 #include "core/json_limits.hpp"
 
@@ -55,19 +56,44 @@ class JsonMaker {
  private:
   size_t pick(size_t count) { return random_() % count; }
 
+  /// Among them are neighbours that doubles cannot tell apart, and powers on both sides of where the form changes.
   Value number() {
-    const int n = std::array{0, 1, -1, 10, 12, 2, 120}[pick(7)];
-    const std::array spellings{fmt::format("{}", n), fmt::format("{}.000", n), fmt::format("{}E+0", n),
-                               fmt::format("{}e-2", n * 100), fmt::format("{:.3f}e3", n / 1000.0)};
-    return {spellings[0], spellings[pick(spellings.size())]};
+    if (pick(8) == 0) return {"0", std::array{"-0", "0.00", "0e7", "-0.0E-40"}[pick(4)]};
+    const std::string sign = pick(4) == 0 ? "-" : "";
+    const std::string digits = std::array{"1", "2", "12", "9007199254740992", "9007199254740993"}[pick(5)];
+    const int power = pick(2) == 0 ? 0 : std::array{-400, -33, -32, -1, 1, 31, 32, 33, 400}[pick(9)];
+    const std::string zeros(pick(2) == 0 ? std::max(power, 0) % 100 : pick(3), '0');
+    const int rest = power - static_cast<int>(zeros.size());
+    const std::array spellings{rest == 0 ? digits + zeros : fmt::format("{}{}e{}", digits, zeros, rest),
+                               fmt::format("{}.0{}E{:+}", digits, zeros, power),
+                               fmt::format("0.{}{}e{}", zeros, digits, power + std::ssize(zeros + digits))};
+    return {fmt::format("{}{}e{}", sign, digits, power), sign + spellings[pick(spellings.size())]};
   }
 
   Value string() {
-    const std::string_view text =
-        std::array{"", "a", "2", "2a", "e1", "#1", "t", "}", "long name a", "long name b"}[pick(10)];
-    std::string escaped;
-    for (const char c : text) escaped += pick(2) == 0 ? std::string(1, c) : fmt::format("\\u{:04x}", int{c});
-    return {fmt::format("\"{}\"", text), '"' + escaped + '"'};
+    const std::u32string_view text =
+        std::array{U"",       U"a",       U"A",      U"2",          U"2a",          U"e1",         U"#1",
+                   U"t",      U"}",       U"/",      U"\\",         U"\n",          U"\\n",        U"\"",
+                   U"\u00e9", U"e\u0301", U"\u00ff", U"\U0001f600", U"long name a", U"long name b"}[pick(20)];
+    // Long arrays and objects are hashed in pieces.
+    const std::string filler(pick(50) == 0 ? std::array{1000, 8200}[pick(2)] : 0, 'x');
+    Value value{'"' + filler, '"' + filler};
+    for (const char32_t c : text) {
+      value.one_spelling += escaped(c);
+      value.any_spelling += pick(2) == 0 ? escaped(c) : shortest(c);
+    }
+    return {value.one_spelling + '"', value.any_spelling + '"'};
+  }
+
+  static std::string escaped(uint32_t c) {
+    if (c <= 0xffff) return fmt::format("\\u{:04x}", c);
+    return fmt::format("\\u{:X}\\u{:X}", 0xd800 + ((c - 0x10000) / 0x400), 0xdc00 + (c % 0x400));
+  }
+
+  static std::string shortest(char32_t c) {
+    std::string text = c == '"' || c == '\\' || c == '\n' ? "\\" : "";
+    append_character(text, c == '\n' ? 'n' : c);
+    return text;
   }
 
   Value array(int depth) {
