@@ -26,16 +26,35 @@ std::string read_text(const std::string& file) {
   }
   if (text.size() > kMaxFileBytes) throw Invalid(file + ": is larger than 4 MiB, so it is not a settings file");
   if (text.find('\0') != std::string::npos) throw Invalid(file + ":1: is in UTF-16, or is not text. Save it as UTF-8");
+  return text;
+}
 
-  std::string_view rest = text;
-  for (int line = 1; !rest.empty(); ++line) {
-    const std::string_view code = before(cut(rest, '\n'), '#');
-    for (std::string_view pairs = code; !pairs.empty();) {
-      if (std::ranges::count(cut(pairs, ','), '.') <= std::ptrdiff_t{kMaxDotsInKey}) continue;
-      throw Invalid(fmt::format("{}:{}: has more than {} dots in one key or value", file, line, kMaxDotsInKey));
+/// The size of the string or comment that `text` begins with, or else 1.
+size_t token_size(std::string_view text) {
+  const char first = text[0];
+  if (first == '#') return before(text, '\n').size();
+  if (first != '"' && first != '\'') return 1;
+  const std::string_view quotes = text.substr(0, text.starts_with(std::string(3, first)) ? 3 : 1);
+  size_t at = quotes.size();
+  while (at < text.size() && !text.substr(at).starts_with(quotes)) at += first == '"' && text[at] == '\\' ? 2 : 1;
+  // A string of many lines may end in quotes of its own.
+  return std::min(quotes.size() == 1 ? at + 1 : text.find_first_not_of(first, at), text.size());
+}
+
+void refuse_deep_keys(const std::string& file, std::string_view text) {
+  // The dots of the present key, and of those whose inline tables and lists it is in.
+  size_t dots = 0;
+  std::vector<size_t> outer{0};
+  for (size_t at = 0; at < text.size(); at += token_size(text.substr(at))) {
+    const char c = text[at];
+    if (c == '{' || c == '[') outer.push_back(dots);
+    if ((c == '}' || c == ']') && outer.size() > 1) outer.pop_back();
+    if (c == ',' || c == '\n') dots = outer.back();
+    if (c == '.' && ++dots > kMaxDotsInKey) {
+      throw Invalid(fmt::format("{}:{}: has more than {} dots in one key or value", file,
+                                1 + std::ranges::count(text.substr(0, at), '\n'), kMaxDotsInKey));
     }
   }
-  return text;
 }
 
 std::string_view likely_fix(std::string_view description, std::string_view line) {
@@ -51,6 +70,7 @@ std::string_view likely_fix(std::string_view description, std::string_view line)
 
 toml::table parse(const std::string& file) {
   const std::string text = read_text(file);
+  refuse_deep_keys(file, text);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {

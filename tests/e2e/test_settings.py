@@ -186,7 +186,16 @@ def test_files_from_windows(check):
 
 
 @pytest.mark.parametrize(
-    "text", ["a = " + "[" * 100_000, "a." * 100_000 + "a = 1", "a = " + "{a=" * 100_000], ids=range(3)
+    "text",
+    [
+        "a = " + "[" * 100_000,
+        "a." * 100_000 + "a = 1",
+        "a = " + "{a=" * 100_000,
+        '"#".' + '",".' * 100_000 + "a = 1",
+        "a = ['''x'''', {" + "a." * 100_000 + "a = 1}]",
+        "a = " + ("{b = 1, " + "a." * 60 + "a = ") * 250 + "1" + "}" * 250,
+    ],
+    ids=range(6),
 )
 def test_endless_nesting_is_an_error_and_no_crash(check, text):
     assert_refused(check(text), "semel.toml:1:")
