@@ -20,6 +20,7 @@ deb_packages=(python3 dpkg-dev)
 deb_test_packages=(lintian systemd man-db zsh fish python3-yaml)
 clean_root_packages=(debootstrap git curl iproute2)
 recipe_packages=(python3-django)
+fuzz_packages=(clang-19 libclang-rt-19-dev llvm-19)
 lint_packages=(git clang-format-19 clang-tidy-19 shellcheck python3-venv)
 bench_packages=(python3 time wrk nginx-light libnginx-mod-http-lua lua-nginx-redis redis-server postgresql)
 
