@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 
 #include "config/admin_token.hpp"
@@ -63,6 +65,7 @@ class Loader {
     if (defaults != nullptr) attempt([&] { finish_job_route(draft_, rules().defaults, *defaults); });
     for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
       attempt([&] { finish(draft_); });
+    warn_of_route_variables();
     draft_.settings.traces = read_otel(sources_.environment, draft_.settings.warnings);
     attempt([&] { admin_token(sources_.environment); });
 
@@ -95,6 +98,17 @@ class Loader {
     const auto flag = sources_.flags.find(setting);
     if (flag == sources_.flags.end()) return variable(variable_for(setting));
     return Value{.place = flag_for(setting), .name = std::string(setting), .written = flag->second};
+  }
+
+  /// Whoever sets SEMEL_TTL believes that keys are kept that long. A file that has the setting may be reading it.
+  void warn_of_route_variables() {
+    for (const Setting<Route>& setting : route_settings()) {
+      const std::string name = variable_for(setting.name);
+      if (!variable(name) || find_setting(top_settings(), setting.name) != nullptr) continue;
+      if (set_for_routes_.contains(setting.name)) continue;
+      draft_.settings.warnings.push_back(fmt::format(
+          "{}: is ignored, as settings of routes have no variables. Put `{}` under [defaults]", name, setting.name));
+    }
   }
 
   void read_top(const Value& value) {
@@ -135,6 +149,7 @@ class Loader {
       attempt([&] {
         if (const Setting<Route>* setting = find_setting(route_settings(), value.name)) {
           setting->read(route, value);
+          set_for_routes_.insert(setting->name);
           if (value.name == "caller" && core::needs_token(route.policy)) draft_.jwt.caller = value;
         } else if (value.name != "path") {
           refuse_if_top_level(value, value.name);
@@ -182,6 +197,7 @@ class Loader {
   const Sources& sources_;
   Draft draft_;
   std::vector<std::string> mistakes_;
+  std::set<std::string_view> set_for_routes_;
 };
 
 }  // namespace

@@ -171,6 +171,12 @@ def test_a_route_that_never_applies_gets_a_warning(check):
     assert (result.returncode, "semel.toml:3" in result.stderr) == (0, True)
 
 
+def test_a_variable_for_a_route_setting_is_not_ignored_in_silence(check):
+    assert "SEMEL_TTL: is ignored" in check(ROUTE, env={"SEMEL_TTL": "72h"}).stderr
+    used = check(ROUTE + 'ttl = "${SEMEL_TTL}"\n', env={"SEMEL_TTL": "72h", "SEMEL_STORE": "data"})
+    assert (used.returncode, "is ignored" in used.stderr) == (0, False)
+
+
 @pytest.mark.parametrize("name", ["missing.toml", "."])
 def test_a_file_that_cannot_be_read(tmp_path, name):
     assert_refused(run(tmp_path, "check", name), name, "cannot be read")

@@ -42,6 +42,7 @@ std::string why_no_object(std::string_view text, const json::error_code& error) 
   if (text.starts_with('[') || trim(before(text, '\r')) == "{" || error == json::error::extra_data) {
     return "each verdict must be an object on one line of its own, as `jq -c` writes them";
   }
+  if (error == json::error::syntax) return "it is not JSON, which has double quotes, no comments and no last comma";
   return error ? "it is not JSON: " + error.message() : "it must be a JSON object";
 }
 
