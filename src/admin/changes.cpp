@@ -5,6 +5,7 @@
 #include "admin/lookup.hpp"
 #include "admin/paging.hpp"
 #include "admin/record_json.hpp"
+#include "core/id_text.hpp"
 
 namespace semel::admin {
 namespace {
@@ -72,7 +73,7 @@ bool is_settled_as(const core::Found& found, const Verdict& verdict) {
 net::Task<Change> resolve(const jobs::Office& office, std::string_view id, const boost::json::object& given,
                           bool dry_run) {
   Verdict verdict;
-  const std::optional<store::RowId> row_id = parse_id(id);
+  const std::optional<store::RowId> row_id = core::parse_id(id);
   if (!row_id) co_return invalid_change(kBadId);
   if (const std::string mistake = read_verdict(given, verdict); !mistake.empty()) co_return invalid_change(mistake);
   const Located located = co_await locate(office, *row_id, verdict.attempt);
@@ -101,7 +102,7 @@ net::Task<Change> resolve(const jobs::Office& office, std::string_view id, const
 
 net::Task<Change> forget(const jobs::Office& office, std::string_view id, const boost::json::object& given) {
   Verdict verdict;
-  const std::optional<store::RowId> row_id = parse_id(id);
+  const std::optional<store::RowId> row_id = core::parse_id(id);
   if (!row_id) co_return invalid_change(kBadId);
   if (const std::string mistake = read_attempt_and_note(given, verdict); !mistake.empty()) {
     co_return invalid_change(mistake);

@@ -7,6 +7,7 @@
 #include "admin/job_order.hpp"
 #include "admin/lookup.hpp"
 #include "admin/paging.hpp"
+#include "core/id_text.hpp"
 #include "core/stoppage.hpp"
 
 namespace semel::admin {
@@ -77,7 +78,7 @@ FoundJob no_job(int status, std::string_view detail) { return {problem(status, d
 
 /// A route that has changed stores can have one id in two. The job that has not ended is the one that matters then.
 net::Task<FoundJob> find_job(const jobs::Office& office, std::string_view id_text) {
-  const std::optional<store::RowId> id = parse_id(id_text);
+  const std::optional<store::RowId> id = core::parse_id(id_text);
   if (!id) co_return no_job(400, kBadId);
   FoundJob best = no_job(404, "there is no such job, or it has ended and expired");
   for (const jobs::Office::Desk& desk : office.desks) {

@@ -7,6 +7,7 @@
 #include "admin/lookup.hpp"
 #include "admin/paging.hpp"
 #include "admin/record_json.hpp"
+#include "core/id_text.hpp"
 
 namespace semel::admin {
 namespace {
@@ -54,7 +55,7 @@ net::Task<Answer> list_keys(const jobs::Office& office, const Call& call) {
 }
 
 net::Task<Answer> show_key(const jobs::Office& office, const Call& call) {
-  const std::optional<store::RowId> id = parse_id(call.id);
+  const std::optional<store::RowId> id = core::parse_id(call.id);
   if (!id) co_return problem(400, kBadId);
   const Located located = co_await locate(office, *id, "");
   if (!located.entry)

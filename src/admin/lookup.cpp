@@ -4,14 +4,6 @@
 
 namespace semel::admin {
 
-std::optional<store::RowId> parse_id(std::string_view text) {
-  const std::optional<std::string> bytes = from_hex(text);
-  store::RowId id{};
-  if (!bytes || bytes->size() != id.size()) return std::nullopt;
-  bytes->copy(id.data(), id.size());
-  return id;
-}
-
 net::Task<Located> locate(const jobs::Office& office, store::RowId id, std::string attempt) {
   const auto rank = [&attempt](const guard::Entry& entry) {
     return std::pair(core::format_attempt(entry.found.record.attempt) == attempt, entry.found.record.started_at);

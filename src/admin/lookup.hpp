@@ -4,9 +4,6 @@
 
 namespace semel::admin {
 
-/// 64 hex digits.
-std::optional<store::RowId> parse_id(std::string_view text);
-
 inline constexpr std::string_view kBadId = "id must be 64 hex digits, as a listing gives it";
 
 /// What came of looking for a record in every store.

@@ -88,13 +88,9 @@ bool Value::boolean() const {
 }
 
 size_t Value::integer(size_t least, size_t most) const {
-  const std::string digits = text();
-  size_t number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc() || *end != '\0' || number < least || number > most) {
-    expected(fmt::format("a whole number from {} to {}", least, most));
-  }
-  return number;
+  const std::optional<size_t> number = parse_number<size_t>(text());
+  if (!number || *number < least || *number > most) expected(fmt::format("a whole number from {} to {}", least, most));
+  return *number;
 }
 
 Duration Value::duration(Duration least) const {

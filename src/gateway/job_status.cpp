@@ -8,6 +8,7 @@
 #include "base/utf8.hpp"
 #include "core/caller.hpp"
 #include "core/coding.hpp"
+#include "core/id_text.hpp"
 #include "core/job.hpp"
 #include "gateway/identify.hpp"
 #include "gateway/pass_through.hpp"
@@ -21,7 +22,7 @@ namespace json = boost::json;
 constexpr size_t kLargeResponse = 128 * kKiB;
 
 /// JSON can hold only UTF-8.
-bool is_text(std::string_view bytes) { return as_valid_utf8(bytes) == bytes; }
+bool is_utf8(std::string_view bytes) { return as_valid_utf8(bytes) == bytes; }
 
 json::value response_in(const core::Record& record, const core::Policy& policy) {
   if (record.state != core::Record::State::done) return nullptr;
@@ -33,13 +34,13 @@ json::value response_in(const core::Record& record, const core::Policy& policy) 
 
   json::object& lines = response["headers"].emplace_object();
   for (const auto& [name, value] : headers) {
-    if (!is_text(value) || iequals(name, core::kOutcomeHeader) || (decoded && iequals(name, "Content-Encoding")))
+    if (!is_utf8(value) || iequals(name, core::kOutcomeHeader) || (decoded && iequals(name, "Content-Encoding")))
       continue;
     json::value& line = lines[name];
     line = line.is_string() ? std::string(line.get_string()).append(", ").append(value) : std::string(value);
   }
   const std::string_view body = decoded ? std::string_view(*decoded) : record.response->body;
-  if (is_text(body)) {
+  if (is_utf8(body)) {
     response["body"] = body;
   } else {
     response["body_base64"] = to_base64(body);
@@ -91,11 +92,9 @@ net::Task<std::optional<Problem>> check_caller(Visit& visit, const Lane& lane, c
 
 net::Task<> serve_job_status(Visit& visit, std::span<const Lane> lanes) {
   const http::Request& request = visit.request();
-  const std::optional<std::string> id = from_hex(request.path().substr(core::kStatusPath.size()));
+  const std::optional<store::RowId> id = core::parse_id(request.path().substr(core::kStatusPath.size()));
   guard::Handled read{guard::Handled::Result::no_record};
-  if (id && id->size() == sizeof(store::RowId)) {
-    read = co_await find_job(lanes, Unpacker(*id).bytes<sizeof(store::RowId)>());
-  }
+  if (id) read = co_await find_job(lanes, *id);
   const std::optional<core::Job> job = read.entry ? core::decode_job(read.entry->found.record.job) : std::nullopt;
   // With no async route here, it may be the page of a Semel further on.
   if (!job && !visit.rules().has_jobs()) co_return co_await pass_through(visit);

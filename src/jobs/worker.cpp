@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "core/id_text.hpp"
 #include "net/backoff.hpp"
 
 namespace semel::jobs {
@@ -49,9 +50,8 @@ net::Task<> Worker::consume(Consumer& consumer, Strays& strays) {
   while (true) {
     co_await await_room();
     Delivery delivery = co_await consumer.receive();
-    const std::optional<std::string> id = from_hex(delivery.message.body);
-    if (id && id->size() == sizeof(store::RowId)) {
-      runs_.spawn(take_delivered(consumer, strays, delivery.tag, Unpacker(*id).bytes<sizeof(store::RowId)>()));
+    if (const std::optional<store::RowId> id = core::parse_id(delivery.message.body)) {
+      runs_.spawn(take_delivered(consumer, strays, delivery.tag, *id));
     } else {
       co_await strays.await_room();
       strays.set_aside(std::move(delivery));

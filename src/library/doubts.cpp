@@ -1,6 +1,7 @@
 // Listing and settling doubts from code.
 #include <fmt/core.h>
 
+#include "core/id_text.hpp"
 #include "library/passage.hpp"
 #include "library/policy.hpp"
 #include "library/setup.hpp"
@@ -74,11 +75,10 @@ void Store::for_each_doubt(const std::function<void(const Doubt&)>& visit) const
 }
 
 bool Guard::resolve(const Doubt& doubt, const std::optional<Response>& response) const {
-  const std::string id = from_hex(doubt.id).value_or("");
-  library::require(id.size() == sizeof(store::RowId), "resolve", "a doubt with its id of 64 hex digits");
+  const std::optional<store::RowId> id = core::parse_id(doubt.id);
+  library::require(id.has_value(), "resolve", "a doubt with its id of 64 hex digits");
   const library::Route& route = *setup_->route;
-  Resolving resolving{route, Unpacker(id).bytes<sizeof(store::RowId)>(), doubt.attempt,
-                      resolution_of(route.policy, response)};
+  Resolving resolving{route, id.value_or(store::RowId()), doubt.attempt, resolution_of(route.policy, response)};
   route.engine.run([&resolving] { return resolving.run(); });
   route.engine.tell(resolving.events);
   if (resolving.handled.result == Handled::Result::unavailable) {

@@ -1,6 +1,5 @@
 #include "net/address.hpp"
 
-#include <charconv>
 #include <cstring>
 
 #include <arpa/inet.h>
@@ -72,14 +71,11 @@ std::optional<Subnet> Subnet::parse(std::string_view text) {
   if (!base) return std::nullopt;
 
   const unsigned width = host.find(':') == std::string::npos ? 32 : 128;
-  unsigned bits = width;
-  if (has_prefix) {
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), bits);
-    if (error != std::errc() || end != text.end() || bits > width) return std::nullopt;
-  }
+  const std::optional<unsigned> bits = has_prefix ? parse_number<unsigned>(text) : width;
+  if (!bits || *bits > width) return std::nullopt;
   Subnet subnet;
   subnet.base_ = *base;
-  subnet.prefix_bits_ = 128 - width + bits;
+  subnet.prefix_bits_ = 128 - width + *bits;
   return subnet;
 }
 

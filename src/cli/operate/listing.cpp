@@ -3,11 +3,12 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <fmt/core.h>
 
-#include "admin/lookup.hpp"
 #include "base/parse_time.hpp"
 #include "base/time_text.hpp"
 #include "cli/operate/terminal.hpp"
 #include "config/value.hpp"
+#include "core/id_text.hpp"
+#include "core/sha256.hpp"
 
 namespace semel::cli {
 namespace {
@@ -112,7 +113,7 @@ std::string short_id(const std::string& id) { return id.substr(0, kShortIdDigits
 std::string short_time(const std::string& time) { return time.empty() ? "" : std::string(before(time, '.')) + 'Z'; }
 
 std::string complete_id(AdminClient& client, const std::string& path, const std::string& given) {
-  if (admin::parse_id(given)) return given;
+  if (core::parse_id(given)) return given;
   std::map<std::string, std::string> candidates;
   for_each_page(client, path, {{"id", given}}, [&](const json::array& items) {
     for (const json::value& each : items) {

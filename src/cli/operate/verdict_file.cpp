@@ -9,6 +9,7 @@
 #include "admin/verdict.hpp"
 #include "base/utf8.hpp"
 #include "cli/operate/terminal.hpp"
+#include "core/id_text.hpp"
 
 namespace semel::cli {
 namespace {
@@ -61,7 +62,7 @@ std::string read_line(std::string_view text, VerdictLine& line) {
   line.method = upper(text_of(given, "method"));
   line.path = text_of(given, "path");
   line.size = text.size();
-  if (!line.id.empty() && !admin::parse_id(line.id)) return std::string(admin::kBadId);
+  if (!line.id.empty() && !core::parse_id(line.id)) return std::string(admin::kBadId);
   if (line.id.empty() && line.attempt.empty() && line.key.empty()) return "it needs an id, an attempt or a key";
   for (const std::string_view name : {"outcome", "response", "note"}) {
     if (!given[name].is_null()) line.verdict[name] = std::move(given[name]);

@@ -1,6 +1,5 @@
 #include "store/postgres/url.hpp"
 
-#include <charconv>
 #include <memory>
 #include <stdexcept>
 
@@ -46,9 +45,8 @@ Keywords read_keywords(const std::string& text) {
 
 uint16_t read_port(std::string_view text) {
   if (text.empty()) return kDefaultPort;
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc() || end != text.end() || port == 0) refuse("has a port that is not from 1 to 65535");
+  const uint16_t port = parse_number<uint16_t>(text).value_or(0);
+  if (port == 0) refuse("has a port that is not from 1 to 65535");
   return port;
 }
 
