@@ -19,12 +19,11 @@ std::string read_job_order(const boost::json::object& given, JobOrder& read) {
   read.order.not_done = not_done != nullptr && not_done->get_bool();
 
   // The response and the note are written as in a verdict on a key.
-  boost::json::object as_verdict = given;
-  as_verdict["outcome"] = resolves ? "done" : "not_done";
-  if (resolves && as_verdict["response"].is_null()) as_verdict["response"].emplace_object()["status"] = 200;
-  Verdict verdict;
-  mistake = read_verdict(as_verdict, verdict);
+  Verdict verdict{.resolution = {.status = resolves ? 200 : 0}};
   core::Resolution& said = verdict.resolution;
+  const boost::json::value* response = given.if_contains("response");
+  if (response != nullptr && !response->is_null()) mistake = read_response(*response, said);
+  if (mistake.empty()) mistake = read_attempt_and_note(given, verdict);
   read.order.answer = {said.status, std::move(said.headers), std::move(said.body)};
   read.order.remark = std::move(said.remark);
   return mistake;

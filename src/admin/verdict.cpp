@@ -17,6 +17,11 @@ const json::value* unless_null(const json::object& given, std::string_view name)
   return value == nullptr || value->is_null() ? nullptr : value;
 }
 
+std::string check_response_members(const json::object& response) {
+  const std::string mistake = check_members(response, {"status", "headers", "body", "body_base64"});
+  return mistake.empty() ? "" : "response: " + mistake;
+}
+
 }  // namespace
 
 std::string check_members(const json::object& given, std::initializer_list<std::string_view> known) {
@@ -43,14 +48,18 @@ std::string read_attempt_and_note(const json::object& given, Verdict& verdict) {
   return "";
 }
 
+std::string read_response(const json::value& response, core::Resolution& resolution) {
+  const std::string_view mistake = jobs::read_response(response, resolution);
+  return mistake.empty() ? check_response_members(response.get_object()) : std::string(mistake);
+}
+
 std::string read_verdict(const json::object& given, Verdict& verdict) {
   jobs::ReadResolution read = jobs::read_resolution(given);
   if (!read.mistake.empty()) return std::string(read.mistake);
   verdict.resolution = std::move(read.resolution);
   if (const json::value* response = unless_null(given, "response")) {
     if (!verdict.resolution.done) return R"(what was "not_done" has no response)";
-    const std::string mistake = check_members(response->get_object(), {"status", "headers", "body", "body_base64"});
-    if (!mistake.empty()) return "response: " + mistake;
+    if (std::string mistake = check_response_members(response->get_object()); !mistake.empty()) return mistake;
   }
   return read_attempt_and_note(given, verdict);
 }

@@ -24,7 +24,9 @@ std::string check_members(const boost::json::object& given, std::initializer_lis
 /// Reads `attempt` and `note`, which every change may have.
 std::string read_attempt_and_note(const boost::json::object& given, Verdict& verdict);
 
-/// Reads those, `outcome` and `response`.
+std::string read_response(const boost::json::value& response, core::Resolution& resolution);
+
+/// Reads `attempt`, `note`, `outcome` and `response`.
 std::string read_verdict(const boost::json::object& given, Verdict& verdict);
 
 }  // namespace semel::admin

@@ -33,6 +33,8 @@ std::string_view read_headers(const json::value& headers, bool body_is_text, std
   return packed.size() > http::kMaxHeadBytes ? "response.headers are larger than 64 KiB" : "";
 }
 
+}  // namespace
+
 std::string_view read_response(const json::value& response, core::Resolution& resolution) {
   const json::value* status = member(response, "status");
   if (status == nullptr || !status->is_int64() || status->get_int64() < 200 || status->get_int64() > 599) {
@@ -55,8 +57,6 @@ std::string_view read_response(const json::value& response, core::Resolution& re
   const json::value* headers = member(response, "headers");
   return headers == nullptr ? "" : read_headers(*headers, coded == nullptr, resolution.headers);
 }
-
-}  // namespace
 
 ReadResolution read_resolution(const json::value& said) {
   const json::value* outcome = member(said, "outcome");

@@ -12,8 +12,11 @@ struct ReadResolution {
   std::string_view mistake{};
 };
 
-/// Reads `{"outcome": "not_done"}` or `{"outcome": "done", "response": {"status", "headers", "body"}}`, whether the API
-/// or an operator says it. `body_base64` may stand for `body`. Other members are ignored.
+/// Reads `{"status", "headers", "body"}` into those members of `resolution`, and says what is wrong, or nothing.
+/// `body_base64` may stand for `body`. Other members are ignored.
+std::string_view read_response(const boost::json::value& response, core::Resolution& resolution);
+
+/// Reads `{"outcome": "not_done"}` or `{"outcome": "done", "response": ...}`, whether the API or an operator says it.
 ReadResolution read_resolution(const boost::json::value& said);
 
 }  // namespace semel::jobs

@@ -17,10 +17,10 @@ core::Heard heard_on_status_page(std::string_view page) {
   const json::value status = members->at("status");
   if (status != "completed" && status != "failed") return {.kind = core::Heard::Kind::answered, .answer = {202}};
 
-  (*members)["outcome"] = "done";
-  ReadResolution read = read_resolution(said);
-  if (!read.mistake.empty()) return {core::Heard::Kind::unknown, "its status page has no response"};
-  core::Resolution& result = read.resolution;
+  core::Resolution result;
+  if (!read_response((*members)["response"], result).empty()) {
+    return {core::Heard::Kind::unknown, "its status page has no response"};
+  }
   return {.kind = core::Heard::Kind::answered,
           .answer = {result.status, std::move(result.headers), std::move(result.body)},
           .outcome = core::classify({}, result.status, {}),

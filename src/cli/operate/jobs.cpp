@@ -129,14 +129,14 @@ int compensate_job(AdminClient& client, const JobFlags& flags) {
 }
 
 int resolve_job(AdminClient& client, const JobFlags& flags) {
-  json::object order{{"outcome", "done"}};
+  json::object order;
   order["response"] = given_response(flags.status, flags.body_file, flags.headers);
-  admin::Verdict read;
-  if (const std::string mistake = admin::read_verdict(order, read); !mistake.empty()) throw Stop(mistake, kUsageError);
-  order.erase("outcome");
+  core::Resolution read;
+  const std::string mistake = admin::read_response(order["response"], read);
+  if (!mistake.empty()) throw Stop(mistake, kUsageError);
   return give_order(client, flags, "resolve", std::move(order),
                     fmt::format("Resolve this call as done, with status {} and a body of {}?", flags.status,
-                                count_of(read.resolution.body.size(), "byte")));
+                                count_of(read.body.size(), "byte")));
 }
 
 }  // namespace semel::cli
