@@ -1,7 +1,5 @@
 #include "store/postgres/expiry.hpp"
 
-#include <future>
-
 #include "store/postgres/schema.hpp"
 
 namespace semel::store::postgres {
@@ -72,24 +70,8 @@ net::Task<> keep_sweeping(Database& database) {
   }
 }
 
-net::Task<> until(net::Event& event) { co_await event.wait(); }
-
 }  // namespace
 
-Expiry::Expiry(Database& database) {
-  std::promise<net::Loop*> started;
-  std::future<net::Loop*> result = started.get_future();
-  thread_ = std::jthread([this, &database, started = std::move(started)]() mutable {
-    net::Loop loop;
-    const net::Task<> sweeping = keep_sweeping(database);
-    started.set_value(&loop);
-    loop.run(until(stopped_));
-  });
-  loop_ = result.get();
-}
-
-Expiry::~Expiry() {
-  loop_->post([this] { stopped_.notify(); });
-}
+Expiry::Expiry(Database& database) : sweeping_(keep_sweeping(database)) {}
 
 }  // namespace semel::store::postgres

@@ -1,5 +1,6 @@
 #include "store/postgres/postgres_store.hpp"
 
+#include "net/loop_thread.hpp"
 #include "store/postgres/expiry.hpp"
 #include "store/postgres/side_lane.hpp"
 
@@ -160,7 +161,7 @@ class PostgresBackend final : public Backend {
 
  private:
   Database database_;
-  Expiry expiry_{database_};
+  net::LoopThread<Expiry> expiry_{database_};
 };
 
 }  // namespace
