@@ -3,18 +3,13 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "admin/admin.hpp"
-#include "admin/console.hpp"
-#include "admin/jobs_api.hpp"
-#include "admin/keys_api.hpp"
-#include "admin/token_file.hpp"
+#include "cli/admin_listener.hpp"
 #include "cli/commands.hpp"
 #include "cli/gateway_thread.hpp"
 #include "cli/instruments.hpp"
 #include "cli/job_thread.hpp"
 #include "cli/office.hpp"
 #include "cli/stores.hpp"
-#include "config/admin_token.hpp"
 #include "config/stores.hpp"
 #include "jobs/sweeper.hpp"
 #include "net/listener.hpp"
@@ -31,7 +26,6 @@ using telemetry::Level;
 
 /// Each buffer may hold this much without being counted; the limit on connections bounds those.
 constexpr size_t kUncountedBytes = 16 * kKiB;
-constexpr size_t kMaxAdminConnections = 64;
 constexpr size_t kFallbackStoreBytes = 256 * kMiB;
 
 enum class Role : uint8_t { gateway, worker };
@@ -78,37 +72,9 @@ class Service : Pinned {
   void run() { loop_.run(serve_until_stopped()); }
 
  private:
-  void add_admin_parts() {
-    admin_.add_live_page("/metrics", [this] { return metrics(); });
-    admin_.allow_changes_while([this] { return instruments_.can_record_operators(); });
-    admin::add_console(admin_);
-    admin::add_keys_api(admin_, office_, SEMEL_VERSION);
-    admin::add_jobs_api(admin_, office_);
-  }
-
-  void choose_admin_token(int listener) {
-    if (const std::optional<std::string> token = config::admin_token(sources_.environment)) {
-      admin_.use_token(*token);
-      return;
-    }
-    const auto home = sources_.environment.find("HOME");
-    token_file_.emplace(listener, home == sources_.environment.end() ? "" : home->second);
-    admin_.use_token(token_file_->token());
-    const std::string path = token_file_->path();
-    if (path.empty()) {
-      log_.write(Level::warn, "there is no private directory for an admin token. Set SEMEL_ADMIN_TOKEN to use the API");
-    } else {
-      log_.write(Level::info, "made an admin token; `semel console` prints a link with it", {{"file", path}});
-    }
-  }
-
   void start_admin() {
-    FileDescriptor listener = net::listen(settings_.admin);
-    admin_url_ = "http://" + net::Address::local(listener.get()).host_port().text();
-    add_admin_parts();
-    choose_admin_token(listener.get());
-    accepting_admin_ = net::accept_all(
-        std::move(listener), [this](FileDescriptor socket) { admin_server_.serve(std::move(socket), std::nullopt); });
+    const AdminListener::Parts parts{office_, sweeper_, instruments_, log_, shared_.memory};
+    admin_ = std::make_unique<AdminListener>(settings_.admin, sources_.environment, parts);
   }
 
   void start_gateways(FileDescriptor listener) {
@@ -135,16 +101,10 @@ class Service : Pinned {
                {{"listen", listen_url},
                 {"upstream", upstream_url},
                 {"store", store_name},
-                {"admin", admin_url_},
+                {"admin", admin_ ? admin_->url() : std::string_view()},
                 {"threads", std::ssize(gateways_)},
                 {"max_connections", gateways_.empty() ? 0 : static_cast<int64_t>(max_connections_)}});
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
-  }
-
-  net::Task<admin::Answer> metrics() {
-    const jobs::Census census = co_await sweeper_.census();
-    const telemetry::Scrape scrape = instruments_.scrape(office_.route_names, census);
-    co_return admin::Answer{.content_type = telemetry::Scrape::kContentType, .body = scrape.text()};
   }
 
   void reload() {
@@ -175,7 +135,7 @@ class Service : Pinned {
 
   net::Task<> serve_until_stopped() {
     while (!stopping_) co_await changed_.wait();
-    admin_.announce_drain();
+    if (admin_) admin_->announce_drain();
     log_.write(Level::info, "draining");
     co_await net::sleep(settings_.drain_delay);
 
@@ -240,13 +200,7 @@ class Service : Pinned {
 
   GatewayOffice office_{shared_, settings_.rules};
   jobs::Sweeper sweeper_{office_};
-  admin::Admin admin_;
-  http::Budget admin_connections_{kMaxAdminConnections};
-  http::Server admin_server_{admin_, http::Timeouts(), admin_connections_, shared_.memory};
-  std::string admin_url_;
-  net::Task<> accepting_admin_;
-  /// Goes before the listener closes, since the next gateway at this address uses the same file.
-  std::optional<admin::TokenFile> token_file_;
+  std::unique_ptr<AdminListener> admin_;
 };
 
 int run_as(Role role, const config::Sources& sources) {
