@@ -69,7 +69,10 @@ class Service : Pinned {
     if (role == Role::worker) announce("", "");
   }
 
-  void run() { loop_.run(serve_until_stopped()); }
+  void run() {
+    const net::Task<> reloading = reload_when_asked();
+    loop_.run(serve_until_stopped());
+  }
 
  private:
   void start_admin() {
@@ -113,7 +116,7 @@ class Service : Pinned {
       Settings next = load_for(role_, sources_);
       config::check_reload(settings_, next);
       settings_ = std::move(next);
-    } catch (const config::Invalid& mistakes) {
+    } catch (const std::runtime_error& mistakes) {
       for (std::string_view rest = mistakes.what(); !rest.empty();) {
         log_.write(Level::error, fmt::format("reload failed, and the old settings stay: {}", cut(rest, '\n')));
       }
@@ -126,6 +129,19 @@ class Service : Pinned {
     log_.set_level(settings_.log_level);
     for (const std::string& warning : settings_.warnings) log_.write(Level::warn, warning);
     log_.write(Level::info, "settings reloaded", {{"routes", std::ssize(settings_.rules.routes)}});
+  }
+
+  void ask_to_reload() {
+    reload_asked_ = true;
+    changed_.notify();
+  }
+
+  net::Task<> reload_when_asked() {
+    while (true) {
+      while (!reload_asked_) co_await changed_.wait();
+      reload_asked_ = false;
+      reload();
+    }
   }
 
   void ask_to_stop() {
@@ -162,11 +178,13 @@ class Service : Pinned {
 
   net::Loop loop_;
   net::Event changed_;
+  bool reload_asked_ = false;
   bool stopping_ = false;
   bool impatient_ = false;
   size_t draining_threads_ = 0;
   bool all_finished_ = true;
-  net::SignalHandler on_hang_up_{SIGHUP, [this] { reload(); }};
+  // These only take note. The loop already runs while the stores are opened, and the members below do not exist yet.
+  net::SignalHandler on_hang_up_{SIGHUP, [this] { ask_to_reload(); }};
   net::SignalHandler on_terminate_{SIGTERM, [this] { ask_to_stop(); }};
   net::SignalHandler on_interrupt_{SIGINT, [this] {
                                      impatient_ = stopping_;

@@ -2,14 +2,16 @@
 
 import json
 import re
+import shutil
 import signal
+import socket
 import time
 from datetime import datetime
 
 import pytest
 from rig import new_key, until
 from scripted_api import Call
-from wire import HOST, PAYMENT, post, request
+from wire import HOST, PATIENCE, PAYMENT, post, request
 
 PATIENT = {"SEMEL_DRAIN_TIMEOUT": "1h"}
 REQUIRED = '[[route]]\npath = "/payments"\nrequire_key = true\n'
@@ -197,6 +199,24 @@ def test_a_reload_survives_a_missing_file_or_none_at_all(start):
     assert "failed" in with_file.reload()
     without.reload()
     assert (on_every_thread(with_file), on_every_thread(without)) == ({400}, {201})
+
+
+def test_a_reload_survives_the_loss_of_the_working_directory(start, tmp_path):
+    semel = start(store=tmp_path / "elsewhere")
+    shutil.rmtree(semel.folder)
+    semel.reload()
+    assert on_every_thread(semel) == {201}
+
+
+def test_a_reload_during_the_start_waits_for_it(prepare):
+    with socket.create_server((HOST, 0)) as silent_store:
+        silent_store.settimeout(PATIENCE)
+        semel = prepare(store=f"redis://{HOST}:{silent_store.getsockname()[1]}")
+        semel.launch()
+        with silent_store.accept()[0]:
+            semel.process.send_signal(signal.SIGHUP)
+            semel.logged("settings reloaded")
+    assert semel.log.index("is ready") < semel.log.index("settings reloaded")
 
 
 def test_reloads_under_load_lose_no_request(start, api, pool):
