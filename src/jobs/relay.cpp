@@ -2,6 +2,7 @@
 
 #include "core/job_record.hpp"
 #include "core/trace.hpp"
+#include "jobs/row_memory.hpp"
 
 namespace semel::jobs {
 namespace {
@@ -16,8 +17,10 @@ Message message_for(const store::RowId& id, const core::Record& record) {
   return message;
 }
 
-net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Publisher& publisher, store::RowId id) {
-  const guard::Handled read = co_await clerk.read(id);
+net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Publisher& publisher, RowMemory& memory,
+                          store::RowId id) {
+  RowMemory::Share share(memory);
+  const guard::Handled read = co_await share.read(clerk, id);
   if (!read.entry) co_return false;
   const core::Found& found = read.entry->found;
   const core::Record& record = found.record;
@@ -46,9 +49,10 @@ net::Task<bool> relay_one(const Office& office, guard::Clerk& clerk, Publisher& 
 net::Task<size_t> relay_due(const Office& office, const Office::Desk& desk, Publisher& publisher) {
   if (!publisher.ready()) co_return 0;
   const store::Work work = co_await desk.clerk().find_work(kMaxPublishedAtOnce);
+  RowMemory memory;
   std::vector<net::Task<bool>> relays;
   relays.reserve(work.due.size());
-  for (const store::RowId& id : work.due) relays.push_back(relay_one(office, desk.clerk(), publisher, id));
+  for (const store::RowId& id : work.due) relays.push_back(relay_one(office, desk.clerk(), publisher, memory, id));
   size_t published = 0;
   for (net::Task<bool>& relay : relays) {
     const bool confirmed = co_await relay;

@@ -13,21 +13,10 @@ constexpr Duration kJobWriteTimeout = 30s;
 
 }  // namespace
 
-net::Task<guard::Handled> Run::read() {
-  while (!room_.stopping) {
-    guard::Handled read = co_await desk_.clerk().read(id_);
-    const size_t bytes = read.entry ? std::min(read.entry->row->value.size(), kMaxBytesOfAllRuns) : 0;
-    if (memory_.resize(bytes)) co_return read;
-    read.entry.reset();
-    while (!room_.stopping && !memory_.resize(bytes)) co_await room_.changed.wait();
-  }
-  co_return guard::Handled{guard::Handled::Result::unavailable};
-}
-
 net::Task<Run::Taking> Run::take() {
   using Result = guard::Handled::Result;
   while (true) {
-    guard::Handled read = co_await this->read();
+    guard::Handled read = co_await memory_.read(desk_.clerk(), id_);
     if (read.result == Result::unavailable && read.cause != core::kUnreadableRecord) co_return Taking::store_down;
     if (!read.entry) co_return Taking::no_record;
     entry_ = std::move(*read.entry);
@@ -69,7 +58,7 @@ net::Task<> Run::carry_on() {
     }
     office_.on_call(terms_->policy, core::meaning_of(job_, heard));
     const Duration pause = core::hear(job_, std::move(heard), net::system_time(), desk_.guard->random().chance());
-    if (job_.ended || job_.stuck() || pause > 0s || room_.stopping) {
+    if (job_.ended || job_.stuck() || pause > 0s || stopping_) {
       const bool stored = co_await store(pause);
       if (stored) report();
       co_return;

@@ -2,6 +2,7 @@
 
 #include "jobs/caller.hpp"
 #include "jobs/office.hpp"
+#include "jobs/row_memory.hpp"
 
 namespace semel::jobs {
 
@@ -16,19 +17,10 @@ class Run : Pinned {
     store_down,
   };
 
-  /// What a worker's runs share.
-  struct Room {
-    http::Budget& memory;
-    /// Is notified when a run has ended, and when the worker begins to stop.
-    net::Event& changed;
-    /// A run then ends after its present call, and leaves the job to others.
-    const bool& stopping;
-  };
-
-  static constexpr size_t kMaxBytesOfAllRuns = 128 * kMiB;
-
-  Run(const Office& office, const Office::Desk& desk, Caller& caller, Room room, const store::RowId& id)
-      : office_(office), desk_(desk), caller_(caller), room_(room), memory_(room.memory), id_(id) {}
+  /// Once `stopping` is set, it ends after its present call, and leaves the job to others.
+  Run(const Office& office, const Office::Desk& desk, Caller& caller, RowMemory& memory, const bool& stopping,
+      const store::RowId& id)
+      : office_(office), desk_(desk), caller_(caller), stopping_(stopping), memory_(memory), id_(id) {}
 
   /// Stores that this worker has the job, and is about to make its next call.
   net::Task<Taking> take();
@@ -37,8 +29,6 @@ class Run : Pinned {
   net::Task<> carry_on();
 
  private:
-  /// Reads the record once there is memory for it.
-  net::Task<guard::Handled> read();
   /// These two are false if the job has become someone else's.
   net::Task<bool> hold();
   net::Task<bool> store(Duration due_in);
@@ -48,8 +38,8 @@ class Run : Pinned {
   const Office& office_;
   const Office::Desk& desk_;
   Caller& caller_;
-  Room room_;
-  http::Reservation memory_;
+  const bool& stopping_;
+  RowMemory::Share memory_;
   store::RowId id_;
   guard::Entry entry_;
   std::shared_ptr<const Terms> terms_;

@@ -87,7 +87,7 @@ net::Task<Taking> Worker::take_from_any_store(store::RowId id) {
 
 /// A job that is taken runs on in the caller's place among the `busy_`.
 net::Task<Taking> Worker::take(const Office::Desk& desk, store::RowId id) {
-  auto run = std::make_unique<Run>(office_, desk, caller_, Run::Room{memory_, changed_, stopping_}, id);
+  auto run = std::make_unique<Run>(office_, desk, caller_, memory_, stopping_, id);
   const Taking taking = co_await run->take();
   if (taking == Taking::taken) runs_.spawn(carry_on(std::move(run)));
   co_return taking;
@@ -101,7 +101,7 @@ net::Task<> Worker::carry_on(std::unique_ptr<Run> run) {
 
 net::Task<bool> Worker::drain(net::Deadline deadline) {
   stopping_ = true;
-  changed_.notify();
+  memory_.close();
   return runs_.join(deadline);
 }
 

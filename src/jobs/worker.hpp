@@ -38,8 +38,7 @@ class Worker : Pinned {
   const Office& office_;
   size_t concurrency_;
   size_t busy_ = 0;
-  /// Small jobs are bounded by their number.
-  http::Budget memory_{Run::kMaxBytesOfAllRuns, 64 * kKiB};
+  RowMemory memory_;
   bool stopping_ = false;
   /// Other workers have been taking the same jobs.
   bool contended_ = false;
