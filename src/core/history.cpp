@@ -1,5 +1,7 @@
 #include "core/history.hpp"
 
+#include "core/stored_limits.hpp"
+
 namespace semel::core {
 namespace {
 
@@ -7,8 +9,6 @@ using What = Note::What;
 
 constexpr size_t kMaxNotes = 24;
 constexpr size_t kMaxRemarkBytes = 1024;
-/// Leaves room to count on.
-constexpr uint64_t kLargestNumberInANote = 1'000'000'000;
 
 std::vector<Note> unpack_notes(std::string_view packed) {
   std::vector<Note> notes;

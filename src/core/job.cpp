@@ -3,6 +3,7 @@
 #include <concepts>
 
 #include "base/buffer.hpp"
+#include "core/stored_limits.hpp"
 
 namespace semel::core {
 namespace {
@@ -81,14 +82,17 @@ struct JobReader {
 };
 
 bool is_sound(const Job& job) {
-  const auto sound_progress = [](const Job::Progress& each) {
-    return std::max(each.action.state, each.compensation.state) <= Job::Call::State::stuck;
+  const auto sound_call = [](const Job::Call& call) {
+    return call.state <= Job::Call::State::stuck && is_status_or_none(call.status);
+  };
+  const auto sound_progress = [&](const Job::Progress& each) {
+    return sound_call(each.action) && sound_call(each.compensation);
   };
   const auto sound_intervention = [&](const Job::Intervention& each) {
     return each.verb <= Job::Intervention::Verb::resolve && each.step < job.progress.size();
   };
   return job.progress.size() == job.plan.steps.size() && job.step < job.progress.size() &&
-         std::ranges::all_of(job.progress, sound_progress) &&
+         is_status_or_none(job.answer.status) && std::ranges::all_of(job.progress, sound_progress) &&
          std::ranges::all_of(job.interventions, sound_intervention);
 }
 

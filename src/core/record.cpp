@@ -1,6 +1,7 @@
 #include "core/record.hpp"
 
 #include "base/buffer.hpp"
+#include "core/stored_limits.hpp"
 
 namespace semel::core {
 namespace {
@@ -103,7 +104,8 @@ std::optional<Record> decode(std::string_view bytes) {
     record.trace = {in.bytes<sizeof Trace::id>(), in.bytes<sizeof Trace::span>(), static_cast<uint8_t>(traced - 1)};
   }
   if (in.number() != 0) record.response = {in.text(), in.text(), in.text()};
-  return in.ok() && in.rest().empty() ? std::optional(record) : std::nullopt;
+  const bool sound = is_status_or_none(record.status) && std::chrono::abs(record.lease) <= kLongestStoredLease;
+  return in.ok() && in.rest().empty() && sound ? std::optional(record) : std::nullopt;
 }
 
 }  // namespace semel::core

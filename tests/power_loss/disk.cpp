@@ -141,7 +141,7 @@ void Disk::drop_unsynced(NodeId id) {
 ssize_t Disk::pass(Call call, const std::function<ssize_t()>& make) {
   // Pipes and the like may block, and must not hold up the files.
   const mode_t mode = call.fd < 0 ? S_IFREG : status_of(call.fd).st_mode;
-  if (inside || !(S_ISREG(mode) || S_ISDIR(mode))) return make();
+  if (inside || (!S_ISREG(mode) && !S_ISDIR(mode))) return make();
   const Turn turn;
   return present != nullptr ? present->handle(call, make) : make();
 }
