@@ -17,8 +17,8 @@ using Sync = Disk::Sync;
 using testing::Contains;
 using testing::EndsWith;
 
-/// Enough for RocksDB to merge its files.
-constexpr int kFirstRounds = 40;
+/// As a number of rounds. It takes about 40, but that depends on how the store's threads take turns.
+constexpr int kUntilFilesAreMerged = 1000;
 
 /// A row apart from those that `Life` keeps track of.
 Status create(Life& life, char id, std::string value = "v", Duration lifetime = 1h) {
@@ -37,13 +37,18 @@ class PowerLoss : public testing::TestWithParam<unsigned> {
   std::vector<Moment> live(const Moment& start, int rounds, double share) {
     std::vector<Moment> moments;
     std::mt19937 picks(random());
+    std::atomic<bool> merged = false;
     Life life(start, [&](Life& self, const Call& call, const std::string& name) {
       if (call.durable) synced.insert(name);
+      if (call.durable && name.ends_with(".sst")) merged = true;
       if (std::bernoulli_distribution(share)(picks)) moments.push_back(self.now("it stopped at a call on " + name));
       return ignored.Matches(name) ? Sync::is_ignored : Sync::works;
     });
     std::string wrong = life.recover();
-    for (int round = 0; round < rounds && wrong.empty(); ++round) wrong = life.work(random);
+    for (int round = 0; round < rounds && wrong.empty(); ++round) {
+      wrong = life.work(random);
+      if (merged) rounds = std::min(rounds, round + 4);
+    }
     life.stop();
     note(start, wrong);
     moments.push_back(life.now("it stopped after its last write"));
@@ -74,7 +79,7 @@ class PowerLoss : public testing::TestWithParam<unsigned> {
 };
 
 TEST_P(PowerLoss, AtAnyCallLosesNothingAcknowledged) {
-  for (const Moment& moment : live({}, kFirstRounds, 1))
+  for (const Moment& moment : live({}, kUntilFilesAreMerged, 1))
     check(random() % 3 == 0 ? all_lost(moment) : some_lost(moment));
   for (const char* part : {"FORMAT.new", "journal-0.log", "journal-1.log", "incoming", ".sst"}) {
     EXPECT_THAT(synced, Contains(EndsWith(part))) << "the run did not get as far as this file";
@@ -166,7 +171,7 @@ TEST_P(PowerLoss, AFailedSyncOfTheJournalEndsAllWriting) {
 TEST_P(PowerLoss, IsNoticedByTheseTestsIfAnyKindOfSyncDoesNothing) {
   for (const char* name : {"journal", "MANIFEST", "incoming|sst", "FORMAT", "SECRET", "rows$", "store$", "data$"}) {
     ignored = testing::ContainsRegex(name);
-    for (const Moment& moment : live({}, kFirstRounds, 0.1)) {
+    for (const Moment& moment : live({}, 20, 0.1)) {
       if (faults.empty()) check(all_lost(moment));
     }
     EXPECT_FALSE(faults.empty()) << name;
