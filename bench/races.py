@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from client import CONNECTIONS, get
 from contenders import CONTENDERS
-from load import Run, Work, medians
+from load import Run, Work, measure, medians
 from process import VoidRun
 from report import progress, table
 from session import Session
 
 PEERS = ("nginx-lua", "fiber", "spring")
 WARM_UP_S = 1
+KEYS_IN_MEMORY_AT_MOST = 200_000
+COLUMNS = ("Per s", "Range", "Ratio", "p50 µs", "p99 µs", "CPU µs", "MiB", "Own core", "Load core")
 
 
 def first(session: Session) -> None:
@@ -21,6 +23,20 @@ def first(session: Session) -> None:
 def replay(session: Session) -> None:
     results = _charted_race(session, "Replays", "replay", ["semel", *PEERS, "bare"])
     _judge(session, "Replays", results, "semel", factor=4)
+
+
+def old_replays(session: Session) -> None:
+    """Of keys that newer ones have pushed out of the embedded store's memory, and into its files."""
+    if not (rig := session.rig("semel")):
+        return
+    rig.forget_pool()
+    recent = [measure(rig, "replay", session.seconds) for _ in range(session.rounds)]
+    enough = rig.executions() + KEYS_IN_MEMORY_AT_MOST
+    while rig.executions() < enough:
+        measure(rig, "first", WARM_UP_S)
+    old = [measure(rig, "replay", session.seconds) for _ in range(session.rounds)]
+    rows = [[title, *_row("semel", runs, medians(recent))[1:]] for title, runs in (("Recent", recent), ("Old", old))]
+    table("Replays, by the age of the keys", ["Keys", *COLUMNS], rows)
 
 
 def on_redis(session: Session) -> None:
@@ -107,12 +123,12 @@ def _race(
     for round_number in range(1, session.rounds + 1):
         for name, rig in rigs.items():
             label = f"{title}, round {round_number}, {name}"
-            measure = CONTENDERS[name].measure
+            turn = CONTENDERS[name].measure
             try:
                 if round_number == 1:
                     rig.forget_pool()
-                    measure(rig, work, WARM_UP_S, connections)
-                runs[name].append(measure(rig, work, session.seconds, connections))
+                    turn(rig, work, WARM_UP_S, connections)
+                runs[name].append(turn(rig, work, session.seconds, connections))
                 progress(f"{label}: {runs[name][-1].per_second:,.0f} per s")
             except (VoidRun, OSError) as error:
                 session.verdicts.void(label, error)
@@ -121,8 +137,7 @@ def _race(
     if results:
         rival = _fastest(results, rivals)
         rows = [_row(name, runs[name], results[rival] if rival else None) for name in results]
-        columns = ["Contender", "Per s", "Range", "Ratio", "p50 µs", "p99 µs", "CPU µs", "MiB", "Own core", "Load core"]
-        table(title, columns, rows)
+        table(title, ["Contender", *COLUMNS], rows)
     return results
 
 

@@ -40,7 +40,12 @@ RACES = {
     "redis": races.on_redis,
     "postgres": races.on_postgres,
 }
-SEMEL_ALONE = {"stored-keys": capacity.stored_keys, "idle": capacity.idle_connections, "bodies": bodies.bodies}
+SEMEL_ALONE = {
+    "old-replays": races.old_replays,
+    "stored-keys": capacity.stored_keys,
+    "idle": capacity.idle_connections,
+    "bodies": bodies.bodies,
+}
 OPERATING = {"doubts": operating.doubts, "listing": operating.listing}
 SCENARIOS: dict[str, Callable[[Session], None]] = {
     **RACES,
