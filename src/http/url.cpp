@@ -16,16 +16,15 @@ std::string Url::name() const { return std::string(before(text(), '?')); }
 
 std::optional<Url> parse_url(std::string_view text) {
   const auto url = boost::urls::parse_uri(text);
-  if (!url || url->has_userinfo()) return std::nullopt;
+  // An escape in the host could stand for a delimiter, and the URL would mean another when it is written and read
+  // again.
+  if (!url || url->has_userinfo() || url->encoded_host().find('%') != std::string_view::npos) return std::nullopt;
   const bool tls = iequals(url->scheme(), "https");
   const std::string host = lower(url->host_address());
   // Boost.URL's own number wraps around.
   const uint16_t usual_port = tls ? 443 : 80;
   const uint16_t port = url->has_port() ? parse_number<uint16_t>(url->port()).value_or(0) : usual_port;
-  if (!(tls || iequals(url->scheme(), "http")) || host.empty() || !std::ranges::all_of(host, is_printable) ||
-      port == 0) {
-    return std::nullopt;
-  }
+  if (!(tls || iequals(url->scheme(), "http")) || host.empty() || port == 0) return std::nullopt;
   return Url{{host, port}, tls, (url->encoded_path().empty() ? "/" : "") + std::string(url->encoded_target())};
 }
 

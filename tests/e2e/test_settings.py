@@ -171,6 +171,11 @@ def test_a_route_that_never_applies_gets_a_warning(check):
     assert (result.returncode, "semel.toml:3" in result.stderr) == (0, True)
 
 
+@pytest.mark.parametrize("host", ["a%3Ab", "a%2Fb", "a%40b", "a%0Ab"])
+def test_an_escape_in_a_host_is_refused(check, host):
+    assert_refused(check(f'{ROUTE}reconcile = "http://{host}/ask"\n'), "semel.toml:3", "reconcile")
+
+
 def test_a_variable_for_a_route_setting_is_not_ignored_in_silence(check):
     assert "SEMEL_TTL: is ignored" in check(ROUTE, env={"SEMEL_TTL": "72h"}).stderr
     used = check(ROUTE + 'ttl = "${SEMEL_TTL}"\n', env={"SEMEL_TTL": "72h", "SEMEL_STORE": "data"})
