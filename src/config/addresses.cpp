@@ -23,7 +23,7 @@ std::optional<Server> parse_server(const Value& value, const std::string& text) 
   Server server{
       lower(url->scheme()), lower(url->host_address()), std::nullopt,
       (!url->encoded_path().empty() && url->encoded_path() != "/") || url->has_query() || url->has_fragment()};
-  if (!std::ranges::all_of(server.host, is_printable)) return std::nullopt;
+  if (url->encoded_host().find('%') != std::string_view::npos) return std::nullopt;
   if (!url->has_port()) return server;
   // Boost.URL's own number wraps around.
   const std::string_view port = url->port();

@@ -174,6 +174,7 @@ def test_a_route_that_never_applies_gets_a_warning(check):
 @pytest.mark.parametrize("host", ["a%3Ab", "a%2Fb", "a%40b", "a%0Ab"])
 def test_an_escape_in_a_host_is_refused(check, host):
     assert_refused(check(f'{ROUTE}reconcile = "http://{host}/ask"\n'), "semel.toml:3", "reconcile")
+    assert_refused(check(f'{ROUTE}upstream = "http://{host}"\n'), "semel.toml:3", "upstream")
 
 
 def test_a_variable_for_a_route_setting_is_not_ignored_in_silence(check):
