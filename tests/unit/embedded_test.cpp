@@ -77,6 +77,19 @@ TEST_F(Embedded, ToleratesATornTail) {
   EXPECT_EQ(value_of(kRows - 1), "anew");
 }
 
+TEST_F(Embedded, ToleratesATornManifestButNotADamagedOne) {
+  fill(16 * kKiB, 40);
+  std::string name;
+  std::getline(std::ifstream(directory / "rows/CURRENT"), name);
+  const int end = static_cast<int>(fs::file_size(directory / "rows" / name));
+  const std::string header = "\x11\x22\x33\x44\x4c\x04\x01";  // Of a whole record with 1,100 bytes.
+  overwrite("rows/" + name, end, header + std::string(1100, 'x'));
+  EXPECT_THAT(refusal(), HasSubstr("checksum mismatch"));
+  overwrite("rows/" + name, end, header + std::string(1100, '\0'));
+  use(open_embedded(embedded()));
+  for (int id = 0; id < 40; ++id) EXPECT_EQ(value_of(id), "row " + std::to_string(id));
+}
+
 TEST_F(Embedded, RefusesAChangeToAnyByteOfAnEarlierBatch) {
   fill();
   lose_the_mark();

@@ -11,6 +11,7 @@
 
 #include "base/buffer.hpp"
 #include "store/embedded/expiry.hpp"
+#include "store/embedded/torn_manifest.hpp"
 
 namespace semel::store::embedded {
 namespace {
@@ -130,6 +131,7 @@ Archive::Archive(const Directory& directory, const EmbeddedOptions& options)
   if (directory.is_new()) ::mkdir(path_.c_str(), 0700);
   rocksdb::DB* opened = nullptr;
   rocksdb::Status status = rocksdb::DB::Open(settings, path_, &opened);
+  if (status.IsCorruption() && trim_torn_manifest(path_)) status = rocksdb::DB::Open(settings, path_, &opened);
   db_.reset(opened);
 
   std::string checkpoint;
