@@ -55,8 +55,11 @@ def test_listing_and_its_filters(start, api):
     assert list(keys("--status", "needs_attention")) == list(keys("--status", "unfinished")) == ["stuck"]
     assert (list(keys("--status", "failed")), keys("--status", "running")) == (["bad"], {})
     assert list(keys("--route", "/reports")) == list(keys("--key", "good")) == ["good"]
-    row = semel.cli("jobs", "list").stdout.splitlines()[-1].split()
-    assert row[:3] == [id_of(accepted)[:12], "needs_attention", "charge"]
+    rows = [line.split() for line in semel.cli("jobs", "list").stdout.splitlines()[1:]]
+    assert [id_of(accepted)[:12], "needs_attention", "charge"] in [row[:3] for row in rows]
+    # Jobs that were accepted within one millisecond come in either order.
+    accepted_at = {job["id"][:12]: job["started_at"] for job in read(semel, "jobs", "list")}
+    assert [accepted_at[row[0]] for row in rows] == sorted(accepted_at.values())
     wrong = semel.cli("jobs", "list", "--status", "in-doubt")
     assert wrong.returncode == 2 and "needs_attention" in wrong.stderr
     assert semel.api("/jobs?state=done").status == 400
