@@ -21,6 +21,12 @@ BINARY = Path(os.environ.get("SEMEL_BIN", Path(__file__).parents[2] / "build/rel
 # With one set, no gateway leaves a token in the real home directory.
 ADMIN_TOKEN = "a-token-for-tests-0123456789"
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
+# For a test that waits for a lease to lapse. A claim that takes longer than its lease is refused, so this allows a
+# busy machine as long as `store_timeout` does.
+SHORT_LEASE_S = 2
+SHORT_LEASE = f'lease = "{SHORT_LEASE_S}s"\n'
+# For a gateway that is paused for longer than that, perhaps in the middle of a call to its store.
+PAUSABLE = f'store_timeout = "{PATIENCE}s"\n[defaults]\n{SHORT_LEASE}'
 
 
 def new_key():
@@ -153,8 +159,9 @@ class Semel:
         assert self.wait() == -signal.SIGKILL, self.log
 
     def stop(self):
-        self.process.terminate()
+        # In this order, since a SIGCONT can undo the stop that LeakSanitizer waits for at exit.
         self.process.send_signal(signal.SIGCONT)
+        self.process.terminate()
         assert self.wait() == 0, self.log
 
     def crash_and_restart(self):

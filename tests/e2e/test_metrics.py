@@ -8,7 +8,6 @@ import time
 from pathlib import Path
 
 import pytest
-import wire
 from rig import free_port, new_key, until
 from scrape import Scrape
 from scripted_api import Call
@@ -51,23 +50,26 @@ def test_every_route_is_there_at_zero_and_promtool_accepts_it(start):
 @pytest.mark.every_store
 @pytest.mark.parametrize("mode", ["sync", "observe"])
 def test_each_decision_is_counted_and_an_observed_route_counts_the_same(start, api, mode):
-    semel = start(f'{PAYMENTS}mode = "{mode}"')
+    semel = start(f'{PAYMENTS}mode = "{mode}"', log_level="debug")
 
-    def post(key, *args, **options):
-        with semel.connect() as link:
-            link.ask(wire.post(key, *args, **options))
-            link.ask(wire.request("GET", "/"))  # An observed request's answer may come before its count.
+    def post(logged, *args, **options):
+        # An observed request's answer may come before its record and its count. Its line in the log comes after.
+        seen = len(semel.lines)
+        semel.post(*args, **options)
+        until(lambda: any(logged in line for line in semel.lines[seen:]))
 
-    for body in (b"1", b"1", b"1", b"2"):
-        post("kept", body)
-    post("kept", b"1", headers={"Authorization": "Bearer other"})
-    post(None)
-    post('"broken')
+    post(" kept ", "paid", b"1")
+    post("replayed", "paid", b"1")
+    post("replayed", "paid", b"1")
+    post("payload mismatch", "paid", b"2")
+    post("caller mismatch", "paid", b"1", headers={"Authorization": "Bearer other"})
+    semel.post(None)
+    post("key-invalid", '"broken')
     api.answer(422)
-    post("declined")
+    post("released", "declined")
     api.answer(500)
-    post("doubted")
-    post("doubted")
+    post("operation in doubt", "doubted")
+    post("found in doubt", "doubted")
     assert decisions(semel) == {
         **{"requests": 10, "miss": 3, "hit": 2, "pending": 1},
         **{"mismatch": 1, "caller_mismatch": 1, "key_deleted": 1, "doubts": 1},
@@ -138,7 +140,7 @@ def test_reconcile_and_max_doubts_are_counted(start, api, start_api):
 def test_an_outage_shows_and_does_not_silence_the_metrics(start, servers, store, api):
     link = servers.proxy(store.server)
     routes = "".join(f'[[route]]\npath = "/{each}"\non_store_down = "{each}"\n' for each in ("local", "pass"))
-    semel = start(f'store_timeout = "500ms"\n{routes}', store=link.url, threads=1)
+    semel = start(routes, store=link.url, threads=1)
     until(lambda: semel.post(new_key()).status == 201)
     until(lambda: Scrape(semel)("in_doubt_count_age_seconds") < math.inf)
     before = Scrape(semel)

@@ -65,8 +65,8 @@ def test_both_sides_see_what_they_would_with_no_guard(start, api, source):
 @pytest.mark.every_store
 def test_it_leaves_no_doubt_and_no_body_and_sync_starts_afresh(start, start_api, api, store):
     reconciler = start_api()
-    aids = f'reconcile = "{reconciler.url}"\nmax_doubts = "2/1h"\nlease = "100ms"\n'
-    semel = start(OBSERVE + aids, log_level="debug")
+    aids = f'reconcile = "{reconciler.url}"\nmax_doubts = "2/1h"\n'
+    semel = start(OBSERVE + aids + 'lease = "100ms"', log_level="debug")
     api.answer(201, b"receipt 4242", {"X-Receipt": "4242 too"})
     semel.post("paid")
     semel.logged(" kept ")

@@ -144,10 +144,13 @@ def time_a_claim_out(semel, link, key):
     assert key.encode() in link.held
 
 
-def test_a_claim_that_landed_and_timed_out_does_not_stay_stuck(cut_off, start, link, api, key):
+def test_a_claim_that_landed_and_timed_out_does_not_stay_stuck(cut_off, start, store, link, api, key):
     semel, other = cut_off(HELD), start(HELD)
     link.mute()
-    assert semel.post(key).problem == DOWN
+    claiming = semel.connect().send(post(key))
+    until(lambda: key.encode() in store.stored_bytes(semel))
+    link.black_hole()  # Or the undoing could get through just before the connection is given up.
+    assert claiming.reply().problem == DOWN
     assert other.post(key).problem == RUNNING
     link.heal()
     assert (served(other, key).cache, runs_of(api, key)) == ("MISS", 1)

@@ -4,7 +4,7 @@ import contextlib
 import time
 
 import pytest
-from rig import free_port, new_key, until
+from rig import SHORT_LEASE, free_port, new_key, until
 from scripted_api import Call
 from wire import HOST, post
 
@@ -196,7 +196,7 @@ def test_results_and_doubts_survive_a_kill(semel, api):
 @pytest.mark.every_store
 @pytest.mark.every_variant
 def test_a_kill_in_mid_flight(start, api, key, on_doubt, retry, runs):
-    semel = start(f'[defaults]\nlease = "1s"\nttl = "1ms"\non_doubt = "{on_doubt}"')
+    semel = start(f'[defaults]\n{SHORT_LEASE}ttl = "1ms"\non_doubt = "{on_doubt}"')
     api.hold()
     with semel.connect().send(post(key)):
         until(lambda: api.runs)

@@ -8,7 +8,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from rig import free_port, new_key, until
+from rig import PAUSABLE, SHORT_LEASE, free_port, new_key, until
 from test_tls import ids  # noqa: F401
 from wire import HOST, MIB, post
 
@@ -216,7 +216,10 @@ def test_a_response_that_is_not_to_be_kept_is_not(start, api, reconciler, key, s
 def test_the_background_backs_off(start, api, reconciler, key):
     times = []
     reconciler.script = lambda call: (times.append(time.monotonic()), call.reply(503))
-    doubt(start(settings(reconciler)), api, key)
+    semel = start("[defaults]")
+    doubt(semel, api, key)
+    time.sleep(1)  # A pause is no longer than the doubt is old.
+    assert "reloaded" in semel.reload(settings(reconciler))
     until(lambda: len(times) >= 3)
     assert times[1] - times[0] > 0.95
     assert times[2] - times[1] > 1.95
@@ -262,12 +265,12 @@ def test_a_reload_moves_the_questions_and_spares_an_open_one(start, start_api, a
 
 @pytest.mark.shared_store
 def test_one_gateway_asks_at_a_time_however_slow_the_answer(start, api, reconciler, key):
-    gateways = [start(settings(reconciler, 'lease = "1500ms"')) for _ in range(2)]
+    gateways = [start(settings(reconciler, 'lease = "2500ms"')) for _ in range(2)]
     say(reconciler, done())
     reconciler.hold()
     doubt(gateways[0], api, key)
     until(lambda: reconciler.runs)
-    two_leases_on = time.monotonic() + 3
+    two_leases_on = time.monotonic() + 5
     while time.monotonic() < two_leases_on:
         assert [semel.post(key).problem for semel in gateways] == [UNKNOWN] * 2
         time.sleep(0.05)
@@ -277,7 +280,7 @@ def test_one_gateway_asks_at_a_time_however_slow_the_answer(start, api, reconcil
 
 @pytest.mark.every_store
 def test_a_question_whose_asker_was_killed_is_asked_again(start, api, reconciler, key):
-    semel = start(settings(reconciler, 'lease = "500ms"'))
+    semel = start(settings(reconciler, SHORT_LEASE))
     reconciler.hold()
     doubt(semel, api, key)
     until(lambda: reconciler.runs)
@@ -302,7 +305,7 @@ def test_a_running_request_is_not_asked_about(start, api, reconciler, key):
 @pytest.fixture
 def stalled(start, api, reconciler, key):
     """A gateway that does not ask, with a request whose answer is held back; that request; and one that does ask."""
-    holder, asker = start('[defaults]\nlease = "500ms"'), start(settings(reconciler))
+    holder, asker = start(PAUSABLE), start(settings(reconciler))
     api.answer(201, b"late")
     api.hold()
     running = holder.connect().send(post(key))
@@ -350,7 +353,7 @@ def test_a_late_answer_after_the_verdict_changes_nothing(stalled, api, reconcile
 
 @pytest.mark.shared_store
 def test_a_late_not_done_does_not_free_the_next_attempt(start, start_api, api, reconciler, key):
-    slow = start(settings(reconciler, 'lease = "500ms"'))
+    slow = start(f'{PAUSABLE}reconcile = "{reconciler.url}/reconcile"')
     say(reconciler, NOT_DONE)
     reconciler.hold()
     doubt(slow, api, key)
@@ -369,7 +372,7 @@ def test_a_late_not_done_does_not_free_the_next_attempt(start, start_api, api, r
 
 @pytest.mark.every_store
 def test_asking_does_not_keep_a_doubt_for_longer(start, api, reconciler, key):
-    semel = start(settings(reconciler, 'ttl = "1s"\ndoubt_ttl = "2s"\nlease = "300ms"'))
+    semel = start(settings(reconciler, SHORT_LEASE + 'ttl = "1s"\ndoubt_ttl = "4s"'))
     # The question stays open, and its lease is renewed, until it times out.
     reconciler.hold()
     doubt(semel, api, key)

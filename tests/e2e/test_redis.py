@@ -33,7 +33,7 @@ def test_a_password_as_people_write_it(servers, start, login):
     redis = servers.redis(password="p/a+s@s?=")
     semel = start(store=f"redis://{login}@{redis.address}")
     assert runs_once(semel)
-    assert f"store=redis://{redis.address} " in semel.log
+    assert f"store=redis://{redis.address} " in semel.logged("is ready")
     assert "s?=" not in semel.log
 
 
@@ -224,14 +224,16 @@ def test_a_renewal_that_was_called_off_and_comes_late_is_not_sent_again(servers,
     link = servers.proxy(redis)
     semel = start('store_timeout = "100ms"\n[defaults]\nlease = "600ms"', store=link.url, threads=1)
     api.hold()
-    running = pool.submit(semel.settled, key)
+    # On a busy machine a claim may miss so brief a time-out, and is then refused with nothing sent.
+    running = pool.submit(until, lambda: semel.post(key).status == 201)
     until(lambda: api.runs == 1)
     link.hold()
     until(lambda: b"EVALSHA" in link.held)
     api.gate.set()
-    assert running.result().status == 201
+    running.result()
     link.deliver()
     until(lambda: semel.post(key).cache == "HIT")
+    assert api.runs == 1
 
     def calls(command):
         return int(redis.info("commandstats")[f"cmdstat_{command}"].split(",")[0].removeprefix("calls="))

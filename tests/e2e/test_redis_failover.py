@@ -4,13 +4,12 @@ import pytest
 from rig import new_key, until
 
 UNAVAILABLE = (503, "store-unavailable")
-QUICK = 'store_timeout = "1s"'
 
 
 def test_a_claim_waits_for_a_replica(servers, start, api, key):
     master = servers.redis()
     replica = servers.redis(replica_of=master)
-    semel = start(QUICK, store=master.url, threads=1)
+    semel = start(store=master.url, threads=1)
     stored = new_key()
     assert semel.post(stored).status == 201
     with replica.paused():
@@ -31,7 +30,7 @@ def test_one_replica_of_two_is_enough(servers, start, key):
 def test_a_master_that_has_just_lost_its_replica_gets_no_new_keys(servers, start, api, key):
     master = servers.redis()
     replica = servers.redis(replica_of=master)
-    semel = start(QUICK, store=master.url, threads=1)
+    semel = start(store=master.url, threads=1)
     assert semel.post(new_key()).status == 201
     replica.command("REPLICAOF", "NO", "ONE")
     assert (semel.post(key).problem, api.runs) == (UNAVAILABLE, 1)
@@ -53,7 +52,7 @@ def test_a_result_that_missed_the_replica_is_stored_on_the_new_master(servers, s
     old = servers.redis()
     new = servers.redis(replica_of=old)
     address = servers.proxy(old)
-    semel = start(QUICK, store=address.url)
+    semel = start(store=address.url)
     api.hold()
     first = pool.submit(semel.post, key)
     until(lambda: api.runs == 1)

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from rig import new_key, until
+from rig import PAUSABLE, SHORT_LEASE_S, new_key, until
 from wire import LAST_CHUNK, MIB, chunk, post
 
 RUNNING = (409, "in-progress")
@@ -104,8 +104,8 @@ def test_a_504_ends_its_connection_while_the_call_goes_on(start, api, key):
 
 
 def test_timeout_is_only_for_the_answer_to_begin(start, api, key):
-    semel = start('[defaults]\ntimeout = "1s"')
-    api.script = lambda call: (call.begin(200, {"Content-Length": 4}), time.sleep(1.3), call.link.send(b"paid"))
+    semel = start('[defaults]\ntimeout = "2s"')
+    api.script = lambda call: (call.begin(200, {"Content-Length": 4}), time.sleep(2.3), call.link.send(b"paid"))
     assert semel.post(key).body == b"paid"
 
 
@@ -136,10 +136,10 @@ def test_max_run_ends_an_answer_that_drips_for_ever(start, api, key, start_of_an
 
 @pytest.mark.every_store
 def test_a_paused_holders_late_answer_settles_the_doubt(start, api, key):
-    semel = start('[defaults]\nlease = "1s"')
+    semel = start(PAUSABLE)
     link = begin(semel, api, key)
     with semel.paused():
-        time.sleep(1.2)
+        time.sleep(SHORT_LEASE_S + 0.2)
         retry = semel.connect().send(post(key))
     assert retry.reply().problem in (RUNNING, UNKNOWN)
     api.gate.set()
@@ -149,7 +149,7 @@ def test_a_paused_holders_late_answer_settles_the_doubt(start, api, key):
 
 @pytest.mark.every_store
 def test_a_holder_that_was_replaced_changes_nothing(start, api):
-    semel = start('[defaults]\nlease = "1s"\non_doubt = "retry"')
+    semel = start(PAUSABLE + 'on_doubt = "retry"')
     keys = [new_key() for _ in range(30)]
     api.answer(201, b"old")
     api.hold()
@@ -158,7 +158,7 @@ def test_a_holder_that_was_replaced_changes_nothing(start, api):
     until(lambda: api.runs == len(keys))
     api.answer(201, b"new")
     with semel.paused():
-        time.sleep(1.2)
+        time.sleep(SHORT_LEASE_S + 0.2)
         for key, link in zip(keys, retries, strict=True):
             link.send(post(key))
     # Each retry races with its holder's renewal, and either may win.

@@ -5,7 +5,7 @@ import json
 import time
 
 import pytest
-from rig import new_key, run, until
+from rig import SHORT_LEASE_S, new_key, run, until
 from scripted_api import Call
 
 from jobs import SECRET, STEPS, outcome, page, paths, saga, script
@@ -204,7 +204,7 @@ def test_a_step_may_be_async_behind_another_semel(start, api, key):
 @on_job_stores
 @pytest.mark.parametrize("killed_in", ["charge", "undo-charge"])
 def test_a_killed_saga_goes_on_with_its_own_plan(start, api, key, killed_in):
-    semel = start(saga(api, lease="300ms"))
+    semel = start(saga(api, lease=f"{SHORT_LEASE_S}s"))
     script(api, ship=[422], **{killed_in: [lambda call: api.wait()]})
     accepted = semel.post(key)
     until(lambda: killed_in in paths(api))

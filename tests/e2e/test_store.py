@@ -117,8 +117,7 @@ def test_the_end_of_an_answer_waits_until_it_is_stored(start, api, key, chunked)
     assert semel.post(key).body == body
 
 
-def test_a_result_that_cannot_be_stored_yet_is_delivered_and_stored_later(start, api, key):
-    semel = start('store_timeout = "1s"')
+def test_a_result_that_cannot_be_stored_yet_is_delivered_and_stored_later(semel, api, key):
     freeze_disk(semel)
     body = b"x" * (max(semel.store_sizes()) + 1)
     api.answer(200, body)
@@ -222,9 +221,11 @@ def test_expired_rows_give_their_disk_back_and_the_others_stay(start, api):
     api.answer(500)
     semel.post("doubt", path="/brief")
     api.answer(201, random.Random(1).randbytes(MIB))
+    sizes = []
     for _ in range(40):
         assert semel.post(new_key(), path="/brief").status == 201
-    assert sum(semel.store_sizes()) > 10 * MIB
+        sizes.append(sum(semel.store_sizes()))
+    assert max(sizes) > 10 * MIB
     until(lambda: sum(semel.store_sizes()) < 5 * MIB, 60)
     semel.crash_and_restart()
     assert (semel.post("kept").body, semel.post("doubt", path="/brief").problem) == (
