@@ -55,6 +55,7 @@ test("a stuck job comes first, and is retried by keyboard after a warning", asyn
   expect(await listedKeys(page)).toEqual([MARKUP, "older"]);
   await checkAccess(page);
   await page.goto("/#/search");
+  await page.getByRole("searchbox").waitFor();
   await press(page, "Escape", "g", "j");
   await sees(page, "1 job");
   await press(page, "j", "Enter");

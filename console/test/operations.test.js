@@ -1,4 +1,4 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { listedKeys, open, press, sees, test } from "./fixtures.js";
 
 const MARKUP = "<img/src=x/onerror=alert(1)>&amp;#?";
@@ -8,6 +8,9 @@ test("a key is found on each path, and opens with its history and response", asy
   gateway.script = () => ({ status: 201, headers: { Location: "/payments/1" }, body });
   await gateway.post("order-1");
   await gateway.post("order-2");
+  // The list is oldest first, and within one millisecond by id.
+  const { started_at } = await gateway.find("order-1");
+  await vi.waitUntil(() => Date.now() > Date.parse(started_at));
   await gateway.doubt(["order-1"], "/refunds/1");
   await open(page, gateway);
 

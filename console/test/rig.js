@@ -57,7 +57,9 @@ export class Gateway {
     writeFileSync(join(this.#folder, "semel.toml"), this.#settings.replaceAll("API_URL", (await this.#api).url));
     const addresses = ["--listen=127.0.0.1:0", `--admin=${new URL(this.admin).host}`];
     const flags = [...addresses, `--upstream=${(await this.#api).url}`, "--config=semel.toml", "--log-format=json"];
-    const child = spawn(BINARY, ["serve", ...flags], { cwd: this.#folder, env: { SEMEL_ADMIN_TOKEN: this.token } });
+    // No test here is about a slow store, and a busy disk can take longer than the default.
+    const env = { SEMEL_ADMIN_TOKEN: this.token, SEMEL_STORE_TIMEOUT: "30s" };
+    const child = spawn(BINARY, ["serve", ...flags], { cwd: this.#folder, env });
     this.#process = child;
     let log = "";
     await new Promise((ready, failed) => {

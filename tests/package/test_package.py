@@ -53,7 +53,8 @@ def configure(project, *options, env=None, **expected):
 def build(project):
     # Paths differ from run to run, and are to make no difference to the cache.
     cache = {"CCACHE_BASEDIR": str(project.parent), "CCACHE_NOHASHDIR": "1"}
-    run("cmake", "--build", project / "build", "--parallel", str(os.cpu_count()), env=os.environ | cache)
+    cores = len(os.sched_getaffinity(0))
+    run("cmake", "--build", project / "build", "--parallel", str(cores), env=os.environ | cache)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from servers.process import Server
-from wire import HOST
+from wire import HOST, PATIENCE
 
 ROOT = Path(__file__).parents[2]
 RECIPES = ROOT / "examples/recipes"
@@ -20,6 +20,9 @@ def needs(*programs):
 
 class App(Server):
     """A recipe's program. `{port}` in its words or variables is the port that it is to listen on."""
+
+    # A JVM starts slowly on a busy machine.
+    patience = 4 * PATIENCE
 
     def __init__(self, *words, **variables):
         super().__init__()

@@ -78,6 +78,7 @@ describe.skipIf(!process.env.CHROMIUM)("in Chromium", () => {
     await expect.poll(() => attempts(page)).toContain("409 PENDING");
     await hold(false);
     await expect.poll(() => attempts(page)).toEqual(expect.arrayContaining(["201 MISS", "201 HIT"]));
+    await says(page, PAID);
     expect(await charges()).toBe(1);
     expect(await page.isDisabled("#pay")).toBe(true);
   });
@@ -156,7 +157,7 @@ describe.skipIf(!process.env.CHROMIUM)("in Chromium", () => {
     const steps = [reply(202, { Location: "/job" }), reply(303, { Location: other.url })];
     const server = await serveOpenly(...steps, ...steps);
     const errors = await page.evaluate(async (url) => {
-      const options = { follow: true, delayMs: 1, budgetMs: 5000 };
+      const options = { follow: true, delayMs: 1 };
       const name = (error: Error) => error.name;
       return [
         await semel.createIdempotentFetch(options)(url, { method: "POST" }).catch(name),

@@ -7,7 +7,7 @@ import { clients, drop, held, newAction, reply, serve, type Step, unknown } from
 
 async function guarded(settings: string, ...steps: Step[]) {
   const api = await serve(...steps);
-  const semel = await startSemel(api.origin, `[defaults]\n${settings}`);
+  const semel = await startSemel(api.origin, `store_timeout = "30s"\n[defaults]\n${settings}`);
   onTestFinished(semel.stop);
   const network = { toLose: 0 };
   const { url, stop } = await startBadNetwork(semel.url, network);
@@ -15,7 +15,8 @@ async function guarded(settings: string, ...steps: Step[]) {
   return { api, network, url: `${url}/pay` };
 }
 
-const paid = reply(201, {}, "paid");
+// In one piece, so that it is stored before its head can be lost. Or a quick retry might find it still running.
+const paid = reply(201, { "Content-Length": 4 }, "paid");
 const PAID = { status: 201, body: Buffer.from("paid") };
 
 describe.each(clients.slice(0, 2))("$name", ({ client }) => {
@@ -30,7 +31,8 @@ describe.each(clients.slice(0, 2))("$name", ({ client }) => {
 
   test("a slow answer is waited for, through 504 and 409", async () => {
     const work = held();
-    const { api, url } = await guarded('timeout = "50ms"', work.step);
+    // Connecting to the API must fit into the time-out too.
+    const { api, url } = await guarded('timeout = "2s"', work.step);
     const action = newAction();
     const impatient = client({ attempts: 1 });
     expect((await unknown(impatient(url, { action }), "in-progress")).response?.status).toBe(504);
