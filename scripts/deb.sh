@@ -34,10 +34,20 @@ add_program() {
   python3 scripts/completions.py "$program" fish | put usr/share/fish/vendor_completions.d/semel.fish
 }
 
+# The package has no sources, so a link into them becomes their path.
+# shellcheck disable=SC2016
+unlink_sources() {
+  sed --regexp-extended \
+    -e 's|\[CHANGELOG.md\]\(\.\./CHANGELOG.md\)|[NEWS.gz](NEWS.gz)|g' \
+    -e 's|\[`?([^]`]+)`?\]\(\.\./\1\)|`\1` in the sources|g' \
+    -e 's|\[([^]]+)\]\(\.\./([^)]+)\)|\1 (`\2` in the sources)|g' "$@"
+}
+
 add_documents() {
   local docs=usr/share/doc/semel moment=(date --utc --date "@$SOURCE_DATE_EPOCH")
   python3 scripts/man_page.py "$program" "$version" "$("${moment[@]}" +%F)" | put usr/share/man/man1/semel.1.gz
   install -D --mode 644 --target-directory "$root/$docs" docs/*.* $from/copyright
+  unlink_sources --in-place "$root/$docs"/*.md
   put $docs/NEWS.gz <CHANGELOG.md
   printf 'semel (%s) bookworm; urgency=medium\n\n  * NEWS.gz lists the changes.\n\n -- %s  %s\n' \
     "$version" "$maintainer" "$("${moment[@]}" --rfc-email)" | tee "$work/debian/changelog" | put $docs/changelog.gz
@@ -48,7 +58,7 @@ add_control() {
   install -D --target-directory "$root/DEBIAN" $from/{postinst,prerm,postrm}
   echo /etc/semel/semel.toml | put DEBIAN/conffiles
   (cd "$root" && find lib usr -type f -print0 | sort -z | xargs -0 md5sum) | put DEBIAN/md5sums
-  sed "1a Maintainer: $maintainer" $from/control >"$work/debian/control"
+  echo "Maintainer: $maintainer" | cat - $from/control >"$work/debian/control"
   (cd "$work" && dpkg-shlibdeps debian/semel/usr/bin/semel && dpkg-gencontrol -Pdebian/semel)
 }
 

@@ -41,6 +41,11 @@ def helps(*words):
         yield from helps(*words, name)
 
 
+def linked_files(page):
+    prose = re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text())
+    return re.findall(r"\]\((?!https?://)([^#)]+)[^)]*\)", prose)
+
+
 @pytest.fixture(scope="module")
 def deb(tmp_path_factory):
     return output(ROOT / "scripts/deb.sh", BINARY, tmp_path_factory.mktemp("dist")).strip()
@@ -60,6 +65,13 @@ def test_lintian_has_no_error_or_warning(deb):
 def test_it_depends_on_its_libraries_and_keeps_the_settings(deb, files):
     assert {"libc6", "librocksdb7.8", "libpq5"} <= set(output("dpkg-deb", "--field", deb, "Depends").split())
     assert (files / "DEBIAN/conffiles").read_text() == "/etc/semel/semel.toml\n"
+
+
+def test_every_relative_link_in_the_manual_leads_to_a_packaged_file(files):
+    manual = files / "usr/share/doc/semel"
+    targets = {(page.name, target) for page in manual.glob("*.md") for target in linked_files(page)}
+    assert {("install.md", "settings.md"), ("install.md", "NEWS.gz"), ("console.md", "console.png")} <= targets
+    assert [(page, target) for page, target in targets if not (manual / target).is_file()] == []
 
 
 def test_the_sample_settings_start_nothing_until_they_have_an_upstream(files, tmp_path):
