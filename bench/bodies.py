@@ -3,7 +3,6 @@
 import json
 import random
 import statistics
-import subprocess
 import time
 import uuid
 from collections import defaultdict
@@ -11,7 +10,7 @@ from collections import defaultdict
 import client
 from contenders import CONTENDERS
 from machine import GATEWAY_CORE
-from process import VoidRun, pinned
+from process import output_of, pinned
 from report import progress, table
 from rig import Rig
 from session import Session
@@ -88,12 +87,9 @@ def _median_ms(rig: Rig, port: int, body: bytes, content_type: str, count: int) 
 
 def _fingerprints(session: Session) -> None:
     progress("Fingerprints")
-    command = pinned(GATEWAY_CORE, [session.programs / "bench-fingerprint"])
-    program = subprocess.run(command, capture_output=True, text=True)
-    if program.returncode != 0:
-        raise VoidRun(f"bench-fingerprint failed: {program.stderr.strip()}")
+    output = output_of(pinned(GATEWAY_CORE, [session.programs / "bench-fingerprint"]), "bench-fingerprint")
     speeds: dict[str, dict[str, float]] = defaultdict(dict)
-    for result in map(json.loads, program.stdout.splitlines()):
+    for result in map(json.loads, output.splitlines()):
         speeds[result["kind"]][_nearest_size(result["bytes"])] = result["mb_per_s"]
 
     rows = []

@@ -2,10 +2,10 @@
 
 import json
 import ssl
-import subprocess
 import time
 
 import jwt  # type: ignore[import-not-found, unused-ignore]
+from process import output_of
 from rig import Rig
 
 CALLERS = 500
@@ -16,17 +16,8 @@ TOKEN_LIFE_S = 24 * 60 * 60
 
 def tls(rig: Rig) -> str:
     command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    command += [
-        "-subj",
-        "/CN=bench",
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-        "-out",
-        "cert.pem",
-        "-keyout",
-        "key.pem",
-    ]
-    subprocess.run(command, cwd=rig.directory, capture_output=True, check=True)
+    command += ["-subj", "/CN=bench", "-addext", "subjectAltName=IP:127.0.0.1"]
+    output_of([*command, "-out", "cert.pem", "-keyout", "key.pem"], "openssl", cwd=rig.directory)
     rig.tls = ssl.create_default_context(cafile=rig.directory / "cert.pem")
     return '[tls]\ncert = "cert.pem"\nkey = "key.pem"\n'
 
@@ -34,7 +25,7 @@ def tls(rig: Rig) -> str:
 def tokens(rig: Rig) -> str:
     """Each caller keeps its token, as real ones do, so Semel checks each signature once."""
     rsa = jwt.algorithms.get_default_algorithms()["RS256"]
-    private = rsa.prepare_key(subprocess.run(["openssl", "genrsa", "2048"], capture_output=True, check=True).stdout)
+    private = rsa.prepare_key(output_of(["openssl", "genrsa", "2048"], "openssl"))
     public = json.loads(rsa.to_jwk(private.public_key())) | {"kid": "bench"}
     (rig.directory / "jwks.json").write_text(json.dumps({"keys": [public]}))
     claims = {"iss": ISSUER, "aud": AUDIENCE, "exp": int(time.time()) + TOKEN_LIFE_S, "scope": "payments:write"}

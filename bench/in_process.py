@@ -15,7 +15,6 @@ STORES = {"memory": "memory", "redis": "Redis"}
 WORKS: dict[Work, str] = {"first": "first execution", "replay": "replay"}
 # Each turn begins with an empty store, and a longer one could fill Semel's.
 LONGEST_TURN_S = 5
-CONNECTIONS = 64
 TARGET_SHARE = 0.5
 
 
@@ -31,7 +30,7 @@ def _turn(programs: Path, name: str, store: str, seconds: int) -> dict[Work, Run
         rig.api_port = rig.port
         rig.start(name, [*BATCH, *_command(rig, name, store)], rig.port)
         works: list[Work] = ["first"] if store == "unguarded" else ["replay", "first"]
-        return {work: measure(rig, work, seconds, CONNECTIONS) for work in works}
+        return {work: measure(rig, work, seconds) for work in works}
 
 
 def library(session: Session) -> None:

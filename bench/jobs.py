@@ -23,10 +23,8 @@ from session import Session
 
 STEPS = ("reserve", "charge", "ship")
 STALL_S = 60
-
-
-STORES = {"Embedded store": False, "PostgreSQL": True}
-EMBEDDED, POSTGRES = STORES
+EMBEDDED, POSTGRES = "Embedded store", "PostgreSQL"
+STORES = (EMBEDDED, POSTGRES)
 BROKERS = {"RabbitMQ": "rabbitmq", "Kafka": "kafka"}
 SERVE_BROKER = Path(__file__).resolve().parents[1] / "tests" / "e2e" / "serve_broker.py"
 DBOS = "DBOS Transact on PostgreSQL"
@@ -116,7 +114,7 @@ def _report(session: Session, accepts: dict[str, float], sagas: dict[str, float]
 def _semel(session: Session, store: str, workers: bool, queue: str = "") -> Iterator[Rig]:
     with Rig(session.programs) as rig:
         rig.start_api()
-        if STORES[store]:
+        if store == POSTGRES:
             rig.store_url = postgres.start(rig)
         lines = [f'queue = "{queue}"'] if queue else []
         lines += ["[jobs]", "backlog = 10000000", f"in_gateway = {str(workers).lower()}"]

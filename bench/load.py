@@ -10,7 +10,7 @@ from typing import Literal
 
 import client
 from machine import GATEWAY_CORE, LOAD_CORE, CoreClock
-from process import Command, VoidRun, pinned
+from process import Command, VoidRun, output_of, pinned
 from rig import POOL_SIZE, Rig
 
 Work = Literal["first", "replay", "unguarded"]
@@ -93,8 +93,7 @@ def measure(rig: Rig, work: Work, seconds: int, connections: int = client.CONNEC
 
 def run_wrk(rig: Rig, work: Work, seconds: int) -> str:
     """Returns as soon as the load ends, whatever the rig still has to do."""
-    command = pinned(LOAD_CORE, wrk_command(rig, work, seconds, client.CONNECTIONS))
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return output_of(pinned(LOAD_CORE, wrk_command(rig, work, seconds, client.CONNECTIONS)), "wrk")
 
 
 def answers_in(wrk_output: str) -> dict[str, int]:

@@ -14,7 +14,8 @@ import client
 from capacity import fill
 from contenders import CONTENDERS
 from load import answers_in, wrk_command
-from process import Command, VoidRun
+from machine import LOAD_CORE
+from process import Command, VoidRun, pinned
 from report import progress, table
 from rig import Rig
 from session import Session
@@ -119,7 +120,7 @@ def _write_verdicts(rig: Rig, records: list[dict[str, object]]) -> Path:
 def _live_traffic(rig: Rig) -> Iterator[dict[str, int]]:
     """As many first executions as the gateway takes. What it yields has wrk's figures once it has ended."""
     figures: dict[str, int] = {}
-    command = wrk_command(rig, "first", LONGEST_LOAD_S, client.CONNECTIONS)
+    command = pinned(LOAD_CORE, wrk_command(rig, "first", LONGEST_LOAD_S, client.CONNECTIONS))
     before = rig.executions()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
         try:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from load import Run, Work, watch
 from machine import in_memory
-from process import Command, VoidRun, as_user, free_port
+from process import Command, VoidRun, as_user, free_port, output_of
 from rig import Rig
 
 PEER = Path(__file__).resolve().parent / "peers" / "pgbench"
@@ -76,7 +76,4 @@ def _figure(label: str, output: str) -> float:
 
 
 def _run(command: Command) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, cwd="/")
-    if result.returncode != 0:
-        raise VoidRun(f"PostgreSQL: {result.stderr.strip()}")
-    return result.stdout
+    return output_of(command, "PostgreSQL's tool", cwd=Path("/"))

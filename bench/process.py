@@ -39,6 +39,14 @@ def accepts(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def output_of(command: Command, name: str, cwd: Path | None = None) -> str:
+    """Runs it to its end. A failure voids only this run, so that the others' figures are still printed."""
+    result = subprocess.run(command, capture_output=True, text=True, cwd=cwd)
+    if result.returncode != 0:
+        raise VoidRun(f"{name} exited with status {result.returncode}: {result.stderr.strip()}")
+    return result.stdout
+
+
 def pinned(core: int, command: Command) -> Command:
     """The death signal covers the one exit that runs no clean-up: the harness being killed."""
     return ["setpriv", "--pdeathsig", "KILL", "taskset", "--cpu-list", str(core), *command]

@@ -1,12 +1,12 @@
 """What one key and one operation cost a shared store."""
 
-import subprocess
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
 import postgres
 from contenders import CONTENDERS
 from load import Run, measure, medians
+from process import output_of
 from report import progress, table
 from rig import Rig
 from session import Session
@@ -48,7 +48,7 @@ def _cpu_rows(work: str, run: Run) -> list[list[str]]:
 
 
 def _redis_sizes(rig: Rig) -> Sizes:
-    info = subprocess.check_output(["redis-cli", "-p", str(urlsplit(rig.store_url).port), "INFO"], text=True)
+    info = output_of(["redis-cli", "-p", str(urlsplit(rig.store_url).port), "INFO"], "redis-cli")
     fields = dict(line.split(":", 1) for line in info.splitlines() if ":" in line)
     return {"`used_memory`": int(fields["used_memory"]), "Resident": int(fields["used_memory_rss"])}
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from machine import GATEWAY_CORE
-from process import VoidRun, pinned
+from process import VoidRun, output_of, pinned
 from report import paragraph, progress, table
 from rig import Rig
 from session import Session
@@ -40,10 +40,7 @@ def added_time(session: Session) -> None:
 def _median_us(rig: Rig, path: str, size: int, seconds: int) -> tuple[float, float]:
     command = ["node", str(SCRIPT), f"http://127.0.0.1:{rig.api_port}{path}", str(size), str(seconds)]
     before = rig.executions()
-    node = subprocess.run(pinned(GATEWAY_CORE, command), capture_output=True, text=True)
-    if node.returncode != 0:
-        raise VoidRun(f"node failed: {node.stderr.strip()}")
-    result = json.loads(node.stdout)
+    result = json.loads(output_of(pinned(GATEWAY_CORE, command), "node"))
     if (executed := rig.executions() - before) != result["calls"]:
         raise VoidRun(f"the API ran {executed:,} requests for {result['calls']:,} calls")
     return result["plain_us"], result["client_us"]
