@@ -109,11 +109,18 @@ try_readme() {
   say "passed: ./dev demo and ./dev test"
 }
 
-if [[ $1 == --within ]]; then
-  root=$2
-  "${@:3}"
-  exit
-fi
+case ${1:-}/$# in
+  package/3 | readme/2) ;;
+  --within/*)
+    root=$2
+    "${@:3}"
+    exit
+    ;;
+  *)
+    echo "usage: scripts/clean_root.sh package DEB API | readme GIT_URL" >&2
+    exit 2
+    ;;
+esac
 
 # Every mount and process is in these namespaces, and ends with them. From out here the root is a plain directory.
 work=$(mktemp --directory /var/tmp/semel-root.XXXXXX)

@@ -2,12 +2,12 @@
 # The TypeScript client, the console and the recipes: `build`, `lint`, `format`, `test` or `test --all`.
 # ./dev has built the programs.
 set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source scripts/packages.sh
+source scripts/sources.sh
 
 client=clients/typescript
 tools=$client/node_modules/.bin
-
-sources() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
 
 # Installs a folder's locked npm packages, unless it has them already.
 need_modules() {

@@ -2,6 +2,8 @@
 # Builds and runs the libFuzzer targets, one after another. ./dev has installed the tools and configured the preset.
 set -euo pipefail
 
+known=(tests/fuzz/seeds/*)
+known=("${known[@]##*/}")
 targets=()
 minutes=10
 while (($#)); do
@@ -11,12 +13,12 @@ while (($#)); do
   elif [[ $1 =~ ^[a-z]+$ && -d tests/fuzz/seeds/$1 ]]; then
     targets+=("$1")
   else
-    echo "usage: ./dev fuzz [http | keys | fingerprints | rows | settings]... [--minutes 10]" >&2
+    echo "usage: ./dev fuzz [TARGET]... [--minutes 10], with these targets: ${known[*]}" >&2
     exit 2
   fi
   shift
 done
-((${#targets[@]})) || targets=(http keys fingerprints rows settings)
+((${#targets[@]})) || targets=("${known[@]}")
 cmake --build --preset fuzz --parallel "$(nproc)" --target "${targets[@]/#/fuzz-}" >&2
 
 # Syncs to a disk, and reading the system's certificates, would take most of the time.

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # `lint` checks every source file, and `format` rewrites them. ./dev has installed the Debian tools.
 set -euo pipefail
-
-sources() { git ls-files --cached --others --exclude-standard -z -- "$@"; }
+source scripts/sources.sh
 
 # Debian 12 has no ruff, and its mypy is old.
 tools=build/lint-tools
