@@ -1,16 +1,14 @@
 #include "config/addresses.hpp"
 
-#include <charconv>
-
 #include <boost/url/parse.hpp>
+
+#include "net/url_parts.hpp"
 
 namespace semel::config {
 namespace {
 
-struct Server {
+struct Server : net::Authority {
   std::string scheme;
-  std::string host;
-  std::optional<uint16_t> port;
   bool has_more;
 };
 
@@ -20,24 +18,10 @@ std::optional<Server> parse_server(const Value& value, const std::string& text) 
   if (text.find('@') != std::string::npos) value.fail("a user name or password cannot be given here. Remove it");
   const auto url = boost::urls::parse_uri(text);
   if (!url || !url->has_authority()) return std::nullopt;
-  Server server{
-      lower(url->scheme()), lower(url->host_address()), std::nullopt,
-      (!url->encoded_path().empty() && url->encoded_path() != "/") || url->has_query() || url->has_fragment()};
-  if (url->encoded_host().find('%') != std::string_view::npos) return std::nullopt;
-  if (!url->has_port()) return server;
-  // Boost.URL's own number wraps around.
-  const std::string_view port = url->port();
-  if (std::from_chars(port.begin(), port.end(), server.port.emplace()).ec != std::errc()) return std::nullopt;
-  return server;
-}
-
-bool is_web_server(const Server& server) {
-  return !server.host.empty() && server.port != 0 && (server.scheme == "http" || server.scheme == "https");
-}
-
-gateway::Upstream as_upstream(const Server& server) {
-  const bool tls = server.scheme == "https";
-  return {{server.host, server.port.value_or(tls ? 443 : 80)}, tls};
+  const std::optional<net::Authority> authority = net::parse_authority(url->encoded_authority());
+  if (!authority) return std::nullopt;
+  const bool has_path = !url->encoded_path().empty() && url->encoded_path() != "/";
+  return Server{*authority, lower(url->scheme()), has_path || url->has_query() || url->has_fragment()};
 }
 
 }  // namespace
@@ -52,9 +36,10 @@ net::HostPort read_listener(const Value& value) {
 
 gateway::Upstream read_upstream(const Value& value) {
   const std::optional<Server> server = parse_server(value, value.text());
-  if (!server || !is_web_server(*server)) value.expected("an http:// or https:// URL, such as http://127.0.0.1:3000");
+  const std::optional<http::Url> url = http::parse_url(value.text());
+  if (!server || !url) value.expected("an http:// or https:// URL, such as http://127.0.0.1:3000");
   if (server->has_more) value.fail("requests keep their own path and query. End the URL after the host and port");
-  return as_upstream(*server);
+  return {url->server, url->tls};
 }
 
 http::Url read_url(const Value& value) {

@@ -4,6 +4,7 @@
 #include <boost/url/url.hpp>
 
 #include "base/text.hpp"
+#include "net/url_parts.hpp"
 
 namespace semel::http {
 
@@ -16,16 +17,14 @@ std::string Url::name() const { return std::string(before(text(), '?')); }
 
 std::optional<Url> parse_url(std::string_view text) {
   const auto url = boost::urls::parse_uri(text);
-  // An escape in the host could stand for a delimiter, and the URL would mean another when it is written and read
-  // again.
-  if (!url || url->has_userinfo() || url->encoded_host().find('%') != std::string_view::npos) return std::nullopt;
+  if (!url) return std::nullopt;
   const bool tls = iequals(url->scheme(), "https");
-  const std::string host = lower(url->host_address());
-  // Boost.URL's own number wraps around.
-  const uint16_t usual_port = tls ? 443 : 80;
-  const uint16_t port = url->has_port() ? parse_number<uint16_t>(url->port()).value_or(0) : usual_port;
-  if (!(tls || iequals(url->scheme(), "http")) || host.empty() || port == 0) return std::nullopt;
-  return Url{{host, port}, tls, (url->encoded_path().empty() ? "/" : "") + std::string(url->encoded_target())};
+  if (!tls && !iequals(url->scheme(), "http")) return std::nullopt;
+  const std::optional<net::Authority> server = net::parse_authority(url->encoded_authority());
+  if (!server || server->host.empty() || server->port == 0) return std::nullopt;
+  return Url{{server->host, server->port.value_or(tls ? 443 : 80)},
+             tls,
+             (url->encoded_path().empty() ? "/" : "") + std::string(url->encoded_target())};
 }
 
 std::optional<Url> resolve_url(const Url& base, std::string_view reference) {

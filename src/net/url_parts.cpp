@@ -10,6 +10,16 @@
 
 namespace semel::net {
 
+std::optional<Authority> parse_authority(std::string_view text) {
+  const auto parsed = boost::urls::parse_authority(text);
+  // An escape could stand for a delimiter, and the URL would mean another when it is written and read again.
+  if (!parsed || parsed->has_userinfo() || text.find('%') != std::string_view::npos) return std::nullopt;
+  // Boost.URL's own number wraps around.
+  const std::optional<uint16_t> port = parse_number<uint16_t>(parsed->port());
+  if (parsed->has_port() && !port) return std::nullopt;
+  return Authority{lower(parsed->host_address()), port};
+}
+
 void require_of_url(bool holds, std::string_view mistake) {
   if (!holds) throw std::invalid_argument(std::string(mistake));
 }
@@ -33,11 +43,9 @@ std::vector<HostPort> read_hosts(std::string_view list, uint16_t usual_port, std
   const std::string mistake = fmt::format("expected a host, with or without a port, such as {}", example);
   std::vector<HostPort> hosts;
   for_each_item(list, ',', [&](std::string_view text) {
-    const auto parsed = boost::urls::parse_authority(text);
-    require_of_url(parsed && !parsed->encoded_host().empty(), mistake);
-    const std::optional<uint16_t> port = parsed->has_port() ? parse_number<uint16_t>(parsed->port()) : usual_port;
-    require_of_url(port > 0 && std::ranges::all_of(parsed->host_address(), is_printable), mistake);
-    hosts.push_back({parsed->host_address(), port.value_or(0)});
+    const Authority server = parse_authority(text).value_or(Authority());
+    require_of_url(!server.host.empty() && server.port != 0, mistake);
+    hosts.push_back({server.host, server.port.value_or(usual_port)});
   });
   require_of_url(!hosts.empty(), fmt::format("the URL names no host. Write one, as in {}", example));
   return hosts;

@@ -1,5 +1,5 @@
-// The parts of a URL that names servers and how to log in to them. Each function throws `std::invalid_argument`, which
-// never quotes what may be a password.
+// The parts of a URL that names servers and how to log in to them. A mistake is thrown as `std::invalid_argument`,
+// which never quotes what may be a password.
 #pragma once
 
 #include <map>
@@ -11,6 +11,15 @@
 namespace semel::net {
 
 using UrlOptions = std::map<std::string, std::string>;
+
+struct Authority {
+  /// In lower case, and IPv6 without brackets. It may be empty.
+  std::string host;
+  std::optional<uint16_t> port;
+};
+
+/// Nothing unless it is `host[:port]`, with no user.
+std::optional<Authority> parse_authority(std::string_view text);
 
 void require_of_url(bool holds, std::string_view mistake);
 

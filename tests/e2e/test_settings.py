@@ -175,6 +175,8 @@ def test_a_route_that_never_applies_gets_a_warning(check):
 def test_an_escape_in_a_host_is_refused(check, host):
     assert_refused(check(f'{ROUTE}reconcile = "http://{host}/ask"\n'), "semel.toml:3", "reconcile")
     assert_refused(check(f'{ROUTE}upstream = "http://{host}"\n'), "semel.toml:3", "upstream")
+    assert_refused(check(f'store = "redis://{host}"\n'), "semel.toml:1", "expected a host")
+    assert_refused(check(f'queue = "kafka://{host}/jobs"\n'), "semel.toml:1", "expected a host")
 
 
 def test_a_variable_for_a_route_setting_is_not_ignored_in_silence(check):
