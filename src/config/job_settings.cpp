@@ -90,7 +90,7 @@ void check_store(const Draft& draft, const gateway::Route& route, const Value& p
 Plan saga_for(const Draft& draft, const gateway::Route& route, const Value& place) {
   const auto plan = std::ranges::find(draft.sagas, route.saga, &Plan::saga);
   if (plan == draft.sagas.end()) {
-    place.fail(fmt::format(R"(there is no saga "{0}". Add a [[saga]] with name = "{0}")", route.saga));
+    place.fail(fmt::format(R"(there is no saga "{}". Correct the name, or add a [[saga]] that has it)", route.saga));
   }
   if (route.policy.observes()) place.fail("a saga cannot be observed, as no API is behind it. Remove `mode` or `saga`");
   if (!route.authorize && !route.open_to_all && !core::needs_token(route.policy)) {

@@ -62,7 +62,7 @@ class Loader {
     if (routes != nullptr) attempt([&] { read_routes(*routes); });
     complete_reconcile(rules().defaults);
     std::ranges::for_each(rules().routes, complete_reconcile);
-    if (defaults != nullptr) attempt([&] { finish_job_route(draft_, rules().defaults, *defaults); });
+    if (defaults != nullptr) plan_jobs(rules().defaults, *defaults);
     for (const auto finish : {finish_tls, finish_upstream_tls, finish_cors, finish_jwt})
       attempt([&] { finish(draft_); });
     warn_of_route_variables();
@@ -178,9 +178,14 @@ class Loader {
             table.place + ": this route never applies, as an earlier one matches all of its paths. Move it up");
       }
       if (std::ranges::count(table.children, "reconcile", &Value::name) == 0) drop_foreign_reconcile(table, route);
-      attempt([&] { finish_job_route(draft_, route, table); });
+      plan_jobs(route, table);
       rules().add(std::move(route));
     }
+  }
+
+  /// After a mistake, a saga, an `authorize` or a secret that could not be read would be reported as missing.
+  void plan_jobs(Route& route, const Value& table) {
+    if (mistakes_.empty()) attempt([&] { finish_job_route(draft_, route, table); });
   }
 
   /// An API that never saw an attempt would call it not done, and so free a key that another API has charged.

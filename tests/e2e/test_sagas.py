@@ -287,7 +287,8 @@ GOOD = saga(Nowhere, steps=["one"])
     ],
     ids=lambda value: value if len(value) < 40 else "",
 )
-def test_a_mistake_in_a_saga_is_named(tmp_path, text, said):
+def test_a_mistake_in_a_saga_is_named_once(tmp_path, text, said):
     (tmp_path / "semel.toml").write_text(text)
     result = run(tmp_path, "check", "semel.toml")
     assert (result.returncode, said in result.stderr, result.stderr.startswith("semel.toml:")) == (1, True, True)
+    assert len(result.stderr.splitlines()) == 1, result.stderr
