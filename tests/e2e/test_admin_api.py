@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from doubts import DONE, NOT_DONE, UNKNOWN, keep_running, keys_of, listed, pages, post_many, put_in_doubt
-from rig import ADMIN_TOKEN, new_key, until
+from rig import ADMIN_TOKEN, new_key
 from wire import KIB, MIB
 
 NO_ID = "0" * 64
@@ -104,8 +104,7 @@ def test_every_store_of_a_gateway_is_reached(start, api, tmp_path):
 @pytest.mark.on_stores("redis", "postgres")
 def test_an_outage_is_an_error_and_no_empty_list(start, api, key, servers, store):
     link = servers.proxy(store.server)
-    semel = start('store_timeout = "500ms"', store=link.url)
-    until(lambda: semel.post(new_key()).status == 201)
+    semel = start(store=link.url)
     record = put_in_doubt(semel, api, key)
     link.refuse()
     for path, body in (("", None), (f"/{record['id']}", None), (f"/{record['id']}/resolve", NOT_DONE)):

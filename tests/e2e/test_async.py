@@ -61,7 +61,7 @@ def test_the_status_page_is_for_its_caller_only(start, key, caller):
     semel = start(ASYNC + caller)
     location = semel.post(key, headers=ALICE).headers["Location"]
     assert semel.get(location, ALICE).status == 200
-    missing = semel.get(location[:-4] + "0000", ALICE)
+    missing = semel.get(location[:-1] + ("1" if location.endswith("0") else "0"), ALICE)
     assert (missing.problem, missing.body) == ((404, "operation-unknown"), semel.get(location, BOB).body)
     assert semel.get(location).status in (401, 404)
     for other in (location + "0", location[:-2], "/.semel/operations/", "/.semel/operations/%ff"):
@@ -164,7 +164,8 @@ def test_responses_that_are_coded_binary_or_too_large(start, api):
 
 
 @on_job_stores
-def test_a_large_request(semel, api, key):
+def test_a_large_request(start, api, key):
+    semel = start('store_timeout = "60s"\n' + ASYNC)
     body = bytes(range(256)) * 40_000
     assert outcome(semel, semel.post(key, body))["status"] == "completed"
     assert [call.body == body for call in api.calls] == [True]

@@ -97,7 +97,7 @@ def test_a_wrong_clock_changes_nothing(start, api, wrong_one, hours):
     config = """
         [[route]]
         path = "/brief"
-        lease = "500ms"
+        lease = "2s"
         ttl = "500ms"
         [defaults]
         lease = "1h"
@@ -122,7 +122,7 @@ def test_a_wrong_clock_changes_nothing(start, api, wrong_one, hours):
         holder.kill()
     assert other.settled("short", path="/brief").body == b"later"
     until(lambda: other.post("short", path="/brief").cache == "MISS")
-    assert time.monotonic() - began > 0.99
+    assert time.monotonic() - began > 2.49
 
 
 @pytest.mark.every_variant

@@ -42,9 +42,9 @@ def test_ends_calls_and_orders_are_counted_and_recorded(start, api, tmp_path):
         if outcome(semel, accepted)["status"] == "needs_attention":
             ids.append(accepted.json["operation"])
     until(lambda: Scrape(semel)("jobs", route="/payments", status="needs_attention") == 3)
+    until(lambda: Scrape(semel)("jobs_oldest_age_seconds", status="needs_attention") > 0)
     scrape = Scrape(semel)
     assert scrape("miss_total", route="/payments") == 5
-    assert scrape("jobs_oldest_age_seconds", status="needs_attention") > 0
     assert scrape("jobs_oldest_age_seconds", status="running") == 0
     calls = {"done": 3, "again": 1, "refused": 1, "unknown": 3, "poll": 0}
     assert {result: scrape("job_calls_total", result=result) for result in calls} == calls

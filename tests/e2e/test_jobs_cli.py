@@ -200,12 +200,11 @@ def test_a_yes_does_not_fall_on_a_later_stoppage(start, api, key):
 
 def stalled(start, api, key, **answers):
     """A job whose worker is paused in `charge`, until another has found that it needs attention."""
-    config = saga(api, False, lease="500ms")
-    first = start(config)
+    first = start(saga(api, False, lease="500ms"))
     script(api, charge=[lambda call: (api.wait(), call.reply())], **answers)
     accepted = first.post(key)
     until(lambda: api.runs == 2)
-    return first, start(config), accepted
+    return first, start(saga(api, False)), accepted
 
 
 @pytest.mark.on_stores("postgres")

@@ -134,8 +134,9 @@ def drip(link, data):
 
 def test_slow_headers(start, api):
     semel = start('[limits]\nheader_timeout = "500ms"')
-    silent, stalled, dripping = semel.connect(), semel.connect().send(b"GET / HT"), semel.connect()
-    assert drip(dripping, request("GET", "/" + "a" * 200)).problem == TOO_SLOW
+    with semel.paused():  # So that the first bytes are there before the time begins to run.
+        silent, stalled, dripping = (semel.connect().send(first) for first in (b"", b"GET / HT", b"GET /"))
+    assert drip(dripping, b"a" * 200).problem == TOO_SLOW
     assert (stalled.reply().problem, stalled.ends(), silent.ends(), api.runs) == (TOO_SLOW, True, True, 0)
 
 
@@ -160,10 +161,10 @@ def test_a_guarded_body_cannot_trickle_for_ever(start, key):
 @pytest.mark.parametrize("key", [None, "order-1"], ids=["unguarded", "guarded"])
 def test_a_steady_upload_may_outlast_every_time_out(start, key):
     semel = start(
-        '[limits]\nbody_timeout = "1s"\nheader_timeout = "1s"\nidle_timeout = "1s"\n[defaults]\ntimeout = "1s"'
+        '[limits]\nbody_timeout = "2s"\nheader_timeout = "2s"\nidle_timeout = "2s"\n[defaults]\ntimeout = "2s"'
     )
-    link = semel.connect().send(post(key, None, headers={"Content-Length": 15 * KIB}))
-    for _ in range(15):
+    link = semel.connect().send(post(key, None, headers={"Content-Length": 30 * KIB}))
+    for _ in range(30):
         assert link.silent(0.1)
         link.send(b"x" * KIB)
     assert link.reply().status == 201
@@ -182,8 +183,10 @@ def test_a_client_that_never_reads_is_dropped(start, api):
 
 
 def test_an_idle_connection_is_closed_without_a_word(start):
-    link = start('[limits]\nheader_timeout = "500ms"\nidle_timeout = "1s"').connect()
-    began = time.monotonic()
-    assert link.ask(request("GET", "/")).status == 201
+    semel = start('[limits]\nheader_timeout = "500ms"\nidle_timeout = "1s"')
+    with semel.paused():  # So that the request cannot miss the header time-out.
+        link = semel.connect().send(request("GET", "/"))
+        began = time.monotonic()
+    assert link.reply().status == 201
     assert link.ends()
     assert time.monotonic() - began > 0.99
