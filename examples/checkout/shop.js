@@ -24,8 +24,8 @@ export function startBadNetwork(target, network) {
     const onward = forward(target, { method, headers, path, agent: false }, (answer) => {
       if (method === "POST" && network.toLose > 0) {
         network.toLose--;
-        answer.resume();
-        response.destroy();
+        // Only an answer that has ended is sure to be stored, so that the retry is a replay.
+        answer.on("close", () => response.destroy()).resume();
         return;
       }
       // On a reused connection the browser would resend by itself, and the page would show nothing of the loss.
