@@ -362,6 +362,7 @@ def test_a_late_not_done_does_not_free_the_next_attempt(start, start_api, api, r
         quick = start_api()
         first = api.calls[0].headers["Idempotency-Attempt"].encode()
         quick.script = lambda call: call.reply(200 if first in call.body else 503, json.dumps(NOT_DONE).encode())
+        reconciler.script = quick.script  # Once it goes on, `slow` may ask about the next attempt too.
         other = start(settings(quick))
         api.answer(500)
         assert served(other, key).status == 500
