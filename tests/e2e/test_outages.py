@@ -141,7 +141,7 @@ def test_a_claim_whose_reply_was_lost_does_not_stay_stuck(cut_off, start, link, 
 def time_a_claim_out(semel, link, key):
     link.hold()
     assert semel.post(key).problem == DOWN
-    assert key.encode() in link.held
+    until(lambda: key.encode() in link.held)
 
 
 def test_a_claim_that_landed_and_timed_out_does_not_stay_stuck(cut_off, start, store, link, api, key):
@@ -157,7 +157,7 @@ def test_a_claim_that_landed_and_timed_out_does_not_stay_stuck(cut_off, start, s
 
 
 def test_a_claim_that_arrives_before_it_is_undone_does_not_stay_stuck(cut_off, start, link, api, key):
-    semel, other = cut_off(BRIEF + HELD), start(HELD)
+    semel, other = cut_off(HELD), start(HELD)
     time_a_claim_out(semel, link, key)
     with semel.paused():
         link.deliver()
@@ -165,7 +165,7 @@ def test_a_claim_that_arrives_before_it_is_undone_does_not_stay_stuck(cut_off, s
 
 
 def test_a_claim_that_arrives_after_it_was_undone_does_not_stay_stuck(cut_off, start, link, api, key):
-    semel, other = cut_off(BRIEF + HELD, env={"SEMEL_DRAIN_TIMEOUT": "1h"}), start(HELD)
+    semel, other = cut_off(HELD, env={"SEMEL_DRAIN_TIMEOUT": "1h"}), start(HELD)
     time_a_claim_out(semel, link, key)
     link.heal()
     semel.stop()  # Which waits until the claim is undone.

@@ -15,7 +15,7 @@ from wire import HOST, KIB, MIB
 DOWN = (503, "store-unavailable")
 RUNNING = (409, "in-progress")
 # No lease lapses, so a claim that is left behind stays `in-progress`.
-BRIEF = 'store_timeout = "500ms"\n[defaults]\nlease = "1h"\n'
+HELD = '[defaults]\nlease = "1h"\n'
 PATIENT = 'store_timeout = "20s"\n'
 MANUAL = Path(__file__).parents[2] / "docs/postgresql.md"
 
@@ -147,7 +147,7 @@ def test_fsync_off_is_named(start_on, servers):
 
 def test_a_claim_that_arrives_after_its_deadline_is_rolled_back(start_on, servers, postgres, key):
     link = servers.proxy(postgres)
-    semel = start_on(link.url, BRIEF)
+    semel = start_on(link.url, HELD)
     link.hold()
     assert semel.post(key).problem == DOWN
     semel.kill()  # So nobody undoes it.
@@ -157,7 +157,7 @@ def test_a_claim_that_arrives_after_its_deadline_is_rolled_back(start_on, server
 
 
 def test_undoing_a_claim_waits_for_its_delayed_commit(start_on, postgres, api):
-    semel = start_on(postgres.url, BRIEF)
+    semel = start_on(postgres.url, HELD)
     postgres.sql(SLOW_COMMIT)
     with open_transaction(postgres, "SELECT pg_advisory_lock(1)"):
         assert semel.post("slow").problem == DOWN
@@ -229,7 +229,7 @@ def test_a_server_that_becomes_read_only_is_an_outage(start_on, postgres, key):
 
 
 def test_a_missing_synchronous_standby_is_an_outage_that_uses_up_no_connections(start_on, postgres, key):
-    semel = start_on(postgres.url, BRIEF)
+    semel = start_on(postgres.url, HELD)
     postgres.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
     postgres.sql("SELECT pg_reload_conf()")
     until(lambda: semel.post(new_key()).problem == DOWN and "synchronous standby" in semel.log)
