@@ -40,7 +40,7 @@ def test_a_password_as_people_write_it(servers, start, login):
 def test_the_documented_acl_is_enough(servers, start):
     redis = servers.redis()
     servers.redis(replica_of=redis)
-    rights = "+info +time +role +wait +select +asking +eval +evalsha +get +set +del +sadd +srem +scan +sscan"
+    rights = "+info +time +wait +select +asking +eval +evalsha +get +set +del +sadd +srem +scan +sscan"
     redis.command("ACL", "SETUSER", "semel", "on", f">{SECRET}", "~semel:*", *rights.split())
     assert runs_once(start(store=f"redis://semel:{SECRET}@{redis.address}/1"))
 

@@ -76,6 +76,34 @@ def test_a_promotion_that_the_sentinel_has_not_heard_of_stops_new_keys(servers, 
     assert (semel.post(new_key()).problem, api.runs) == (UNAVAILABLE, 1)
 
 
+@pytest.mark.parametrize("query", ["", "?replicas=1"])
+def test_with_sentinel_a_claim_waits_for_every_replica_that_could_be_promoted(servers, start, api, key, query):
+    """To the master, a replica that has just been promoted is for a moment only one that does not confirm."""
+    group = servers.sentinel(replicas=2)
+    semel = start(store=group.url + query, threads=1)
+    assert semel.post(new_key()).status == 201
+    with group.replicas[0].paused():
+        assert (semel.post(key).problem, api.runs) == (UNAVAILABLE, 1)
+        until(lambda: semel.post(key).status == 201)
+        assert group.master.info("replication")["connected_slaves"] == "2"
+
+
+@pytest.mark.parametrize(("down_after_ms", "flag"), [(3_600_000, "disconnected"), (1500, "s_down")])
+def test_a_sentinel_on_its_own_is_not_believed_that_a_replica_is_gone(servers, start, api, key, down_after_ms, flag):
+    """The other sentinels may be with that replica, beyond a partition."""
+    group = servers.sentinel(replicas=2)
+    witness, *others = group.sentinels
+    witness.set_down_after(down_after_ms)
+    for each in (*others, group.replicas[0]):
+        each.kill()
+    until(lambda: witness.count_flagged(flag) == 3)
+    semel = start(store=group.url, threads=1)
+    assert (semel.post(key).problem, api.runs) == (UNAVAILABLE, 0)
+    others[0].start()
+    witness.set_down_after(1500)
+    until(lambda: semel.post(key).status == 201)
+
+
 def test_sentinels_with_one_down_and_a_password_on_the_master(servers, start, prepare, key):
     group = servers.sentinel(replicas=0, password="s3cr3t")
     group.sentinels[0].stop()

@@ -9,11 +9,11 @@ net::HostPort address_in(const Answer& host_and_port) {
   return {host, static_cast<uint16_t>(host_and_port[1].number())};
 }
 
-/// One that has been promoted behind this sentinel's back still looks so.
+/// One that has been promoted behind this sentinel's back still looks so. And so does one that it has only just lost
+/// touch with, since it cannot yet tell whether it has lost its quorum too.
 bool looks_promotable(const Answer& replica) {
   bool up = replica.field("master-link-status") == "ok";
-  for_each_item(replica.field("flags"), ',',
-                [&](std::string_view flag) { up = up && flag != "s_down" && flag != "disconnected"; });
+  for_each_item(replica.field("flags"), ',', [&](std::string_view flag) { up = up && flag != "s_down"; });
   return up;
 }
 
@@ -77,7 +77,7 @@ net::Task<Placement> Directory::ask_sentinel(Connection& connection) {
   }
   if (quorum.error().starts_with("NOQUORUM")) {
     // The replicas that it takes for dead may be on the other side of a partition, with the other sentinels.
-    if (replicas.size() > 0) shard.promotable = std::max<size_t>(shard.promotable, 1);
+    shard.promotable = replicas.size();
     move_on();
   }
   co_return Placement{{shard}};

@@ -6,6 +6,8 @@ namespace semel::store::redis {
 namespace {
 
 constexpr int kOldestVersion = 7;
+/// A replica reports once a second, however far behind it is.
+constexpr int kLongestSilenceSeconds = 3;
 
 using Fields = std::map<std::string_view, std::string_view>;
 
@@ -24,6 +26,18 @@ Trouble find_trouble(Fields& info, Url::Kind kind) {
   return {};
 }
 
+/// `replica` is as in `ip=10.0.0.6,port=6379,state=online,offset=42,lag=0`.
+bool is_attached(std::string_view replica, Url::Kind kind) {
+  Fields fields;
+  for_each_item(replica, ',', [&](std::string_view field) {
+    const std::string_view name = cut(field, '=');
+    fields[name] = field;
+  });
+  // With Sentinel each write waits for all, and the master would go on counting a dead one for a minute.
+  const bool silent = kind == Url::Kind::sentinel && parse_number<int>(fields["lag"]) > kLongestSilenceSeconds;
+  return fields["state"] == "online" && !silent;
+}
+
 }  // namespace
 
 Fitness judge_fitness(std::string_view info, Url::Kind kind) {
@@ -32,7 +46,7 @@ Fitness judge_fitness(std::string_view info, Url::Kind kind) {
   for_each_item(info, '\n', [&](std::string_view line) {
     const std::string_view name = cut(line, ':');
     fields[name] = before(line, '\r');
-    if (name.starts_with("slave") && line.find("state=online") != std::string_view::npos) ++fitness.replicas;
+    if (name.starts_with("slave") && is_attached(fields[name], kind)) ++fitness.replicas;
   });
   fitness.trouble = find_trouble(fields, kind);
   fitness.keeps_a_log = fields["aof_enabled"] == "1";

@@ -107,19 +107,17 @@ net::Task<Trouble> Node::check(Connection& connection) {
   }
 
   replicas_.set_attached(fitness.replicas, net::Clock::now());
-  bool replicated = fitness.replicas >= replicas_to_be_attached();
+  bool replicated = fitness.replicas >= replicas_to_wait_for();
   if (replicated && unreplicated_) replicated = co_await ask_replicas(connection, kBetweenChecksInTrouble);
   set_unreplicated(!replicated);
   co_return Trouble();
 }
 
-size_t Node::replicas_to_wait_for() const { return context_.url.replicas.value_or(replicas_.expected() > 0 ? 1 : 0); }
-
-/// Sentinel can promote one replica while the master lives, and another goes on confirming its writes.
-size_t Node::replicas_to_be_attached() const {
-  const size_t confirming = replicas_to_wait_for();
-  const bool all = confirming > 0 && context_.url.kind == Url::Kind::sentinel;
-  return all ? std::max(confirming, replicas_.expected()) : confirming;
+size_t Node::replicas_to_wait_for() const {
+  const size_t asked = context_.url.replicas.value_or(replicas_.expected() > 0 ? 1 : 0);
+  // Sentinel can promote any replica while the master lives, and the others then go on confirming its writes.
+  const bool all = asked > 0 && context_.url.kind == Url::Kind::sentinel;
+  return all ? std::max(asked, replicas_.expected()) : asked;
 }
 
 net::Task<bool> Node::await_replicas(Connection& connection) {
@@ -131,20 +129,12 @@ net::Task<bool> Node::await_replicas(Connection& connection) {
 }
 
 net::Task<bool> Node::ask_replicas(Connection& connection, Duration timeout) {
-  const size_t confirming = replicas_to_wait_for();
-  const size_t attached = replicas_to_be_attached();
-  if (confirming == 0) co_return true;
-  net::Task<Answer> waiting = connection.ask({"WAIT", std::to_string(confirming), std::to_string(timeout.count())});
-  net::Task<Answer> counting;
-  if (attached > confirming) counting = connection.ask({"ROLE"});
-
+  const size_t needed = replicas_to_wait_for();
+  if (needed == 0) co_return true;
+  net::Task<Answer> waiting = connection.ask({"WAIT", std::to_string(needed), std::to_string(timeout.count())});
   const Answer confirmed = co_await waiting;
   if (!confirmed.error().empty()) report("WAIT", Severity::error, "refuses WAIT: " + confirmed.error());
-  if (std::cmp_less(confirmed.number(), confirming)) co_return false;
-  if (attached == confirming) co_return true;
-  const Answer role = co_await counting;
-  if (!role.error().empty()) report("ROLE", Severity::error, "refuses ROLE: " + role.error());
-  co_return role[2].size() >= attached;
+  co_return std::cmp_greater_equal(confirmed.number(), needed);
 }
 
 void Node::set_unreplicated(bool unreplicated) {

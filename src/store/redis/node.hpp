@@ -40,7 +40,6 @@ class Node : Pinned {
   void relieve(const std::string& topic, std::string_view news);
 
   [[nodiscard]] size_t replicas_to_wait_for() const;
-  [[nodiscard]] size_t replicas_to_be_attached() const;
 
   Context& context_;
   net::Dialler<Connection> dialler_;

@@ -26,7 +26,7 @@ struct Url {
   Login sentinel_login;
   std::string master_name;
   unsigned database = 0;
-  /// How many replicas each write waits for. Unset, it is one while there are any.
+  /// How many replicas each write waits for. Unset, it is one while there are any. Sentinel makes it all.
   std::optional<unsigned> replicas;
 };
 

@@ -42,11 +42,21 @@ class Sentinel(Redis):
     def master_port(self):
         return int(self.command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", NAME)[1])
 
+    def rows(self, what):
+        return [dict(zip(row[::2], row[1::2], strict=True)) for row in self.command("SENTINEL", what, NAME)]
+
     def sees(self, what):
         """The ports of the healthy `replicas`, or of the other `sentinels`."""
-        rows = (dict(zip(row[::2], row[1::2], strict=True)) for row in self.command("SENTINEL", what, NAME))
+        rows = self.rows(what)
         healthy = (row for row in rows if "," not in row["flags"] and row.get("master-link-status", "ok") == "ok")
         return {int(row["port"]) for row in healthy}
+
+    def count_flagged(self, flag):
+        """How many replicas and other sentinels it takes for `disconnected`, or for `s_down`."""
+        return sum(flag in row["flags"] for row in self.rows("replicas") + self.rows("sentinels"))
+
+    def set_down_after(self, milliseconds):
+        self.command("SENTINEL", "SET", NAME, "down-after-milliseconds", milliseconds)
 
 
 class SentinelGroup(Resource):
