@@ -13,6 +13,8 @@ constexpr Duration kBetweenTriesToJoin = 500ms;
 constexpr Duration kWaitBeforePausing = 1s;
 /// Besides the sessions of dead members, which a group has to wait out.
 constexpr Duration kTimeToBeAdmitted = 10s;
+/// Short, since it holds up a shutdown.
+constexpr Duration kTimeForBrokerToAnswer = 500ms;
 
 Properties consumer_properties(const QueueUrl& url) {
   const Duration session = url.session_timeout;
@@ -81,9 +83,22 @@ class TopicConsumer::Member final : Client {
   /// The library waits in silence for a group that has no coordinator, while publishing works.
   void watch_admission() {
     if (assigned_ || in_trouble_) return;
+    if (connection_failed_) {
+      // The time of an outage is not the group's fault.
+      connection_failed_ = !broker_answers();
+      outside_since_ = net::Clock::now();
+    }
     if (net::Clock::now() < outside_since_ + kTimeToBeAdmitted + 3 * url().session_timeout) return;
     report(Trouble{"the consumer group " + url().group +
                    " does not admit this worker. Are there enough brokers for offsets.topic.replication.factor?"});
+  }
+
+  void on_connection_error() override { connection_failed_ = true; }
+
+  bool broker_answers() {
+    const rd_kafka_metadata_t* answer = nullptr;
+    rd_kafka_metadata(handle(), 0, nullptr, &answer, kTimeForBrokerToAnswer.count());
+    return Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>(answer) != nullptr;
   }
 
   [[nodiscard]] bool full() const { return offsets_.open_count() >= prefetch_; }
@@ -143,6 +158,7 @@ class TopicConsumer::Member final : Client {
   net::Deadline outside_since_;
   bool paused_ = false;
   bool in_trouble_ = false;
+  bool connection_failed_ = false;
 };
 
 TopicConsumer::TopicConsumer(const QueueUrl& url, size_t prefetch, BrokerLog& log)
