@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import time
 from urllib.parse import quote
 
 import pytest
@@ -381,6 +382,19 @@ def test_a_group_without_a_coordinator_is_named(broker, queue, start):
     broker.have_no_coordinator()
     semel = start(through(f"{broker.url}/{queue}?group={queue}&session_timeout=1"))
     assert f"the consumer group {queue} does not admit this worker" in semel.logged(DOWN)
+
+
+@on_brokers("mock-kafka")
+def test_an_outage_does_not_count_against_the_group(broker, queue, start):
+    broker.have_no_coordinator()
+    semel = start(through(f"{broker.url}/{queue}?group={queue}&session_timeout=1"))
+    time.sleep(2)  # Uses up some of the 13 s that the group is given.
+    broker.kill()
+    semel.logged(DOWN)
+    back_at = time.monotonic()
+    broker.start()
+    semel.logged("does not admit this worker")
+    assert time.monotonic() - back_at > 12
 
 
 @on_brokers("kafka")
